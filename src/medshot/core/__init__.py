@@ -1,0 +1,1 @@
+"""Documents, words and errors: the parts that import nothing else of Medshot."""
