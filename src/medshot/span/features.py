@@ -1,0 +1,97 @@
+"""Turn words into the encoder's input, in the same way for training and for tagging."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from medshot.core.windows import Window, cut_windows
+from medshot.core.words import Gap
+from medshot.span.terms import N_FLAGS, TermList, word_key
+
+WINDOW_PIECES = 128
+USUAL_WIDTH = 16  # Words in the longest span of pre-training.
+MAX_WIDTH = 32  # Words in the longest span that examples can teach.
+_WORD_PIECES = 8  # A longer word is represented by its two ends.
+_N_SHAPES = 16
+N_FEATURES = N_FLAGS + _N_SHAPES + len(Gap)
+
+
+class Features(NamedTuple):
+    """One window. The pieces that open and close it count as its first and last word."""
+
+    pieces: NDArray[np.int64]
+    word_of_piece: NDArray[np.int64]
+    traits: NDArray[np.uint8]  # For each word: term flags, shape and gap.
+
+
+class _Word(NamedTuple):
+    pieces: list[int]
+    shape: int
+    key: int
+
+
+class Featuriser:
+    def __init__(self, tokenizer: Tokenizer, terms: TermList) -> None:
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+        self.tokenizer, self.terms = tokenizer, terms
+        self._opener, self._closer = tokenizer.encode("").ids
+        self._word = lru_cache(maxsize=100_000)(self._describe)
+
+    def windows(
+        self, words: Sequence[str], gaps: Sequence[Gap], limit: int = WINDOW_PIECES
+    ) -> Iterator[Window]:
+        return cut_windows(words, gaps, (len(self._word(word).pieces) for word in words), limit)
+
+    def features(self, words: Sequence[str], gaps: Sequence[Gap]) -> Features:
+        pieces, shapes, keys = zip(*map(self._word, words), strict=True)
+        traits = np.zeros((len(words) + 2, N_FEATURES), np.uint8)
+        traits[1:-1, :N_FLAGS] = self.terms.flags(keys)
+        rows = np.arange(1, len(words) + 1)
+        traits[rows, np.array(shapes) + N_FLAGS] = 1
+        traits[rows, np.array(gaps) + N_FLAGS + _N_SHAPES] = 1
+        return Features(
+            np.array([self._opener, *chain.from_iterable(pieces), self._closer], np.int64),
+            np.arange(len(traits), dtype=np.int64).repeat([1, *map(len, pieces), 1]),
+            traits,
+        )
+
+    def name_pieces(self, label: str) -> list[int]:
+        """The pieces of a label's name, read as words: `Sign_symptom`, `MedicalCondition`."""
+        spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])|_", " ", label)
+        pieces = self.tokenizer.encode(spaced, add_special_tokens=False).ids
+        return [self._opener, *pieces[:WINDOW_PIECES], self._closer]
+
+    def _describe(self, word: str) -> _Word:
+        pieces = self.tokenizer.encode(word[:200], add_special_tokens=False).ids or [self._closer]
+        del pieces[_WORD_PIECES // 2 : -_WORD_PIECES // 2]
+        return _Word(pieces, _shape(word), word_key(word))
+
+
+def _shape(word: str) -> int:
+    """Letter case, which an uncased encoder cannot see, and the length of a number."""
+    if word.isnumeric():
+        return 7 + min(len(word), 8)
+    if word.islower():
+        return 1
+    if word.isupper():
+        return 2 + (len(word) > 1) + (len(word) > 5)
+    if word.istitle():
+        return 5
+    return (6 + word[0].isupper()) if word[0].isalpha() else 0
+
+
+def candidate_spans(
+    firsts: range, n_words: int, width: int
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """The first and last word of every span of up to `width` words that starts in `firsts`."""
+    first = np.arange(firsts.start, firsts.stop, dtype=np.int64).repeat(width)
+    last = first + np.tile(np.arange(width), len(firsts))
+    inside = last < n_words
+    return first[inside], last[inside]

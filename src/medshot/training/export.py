@@ -1,0 +1,90 @@
+"""Write a model folder, with graphs generated from the PyTorch networks."""
+
+import logging
+import warnings
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import torch
+from onnx_ir.passes.common import ClearMetadataAndDocStringPass
+from safetensors.numpy import save_file
+from torch import Tensor, nn
+from torch.export import Dim
+
+from medshot.span import encoder
+from medshot.span.encoder import Encoder
+from medshot.span.features import N_FEATURES
+from medshot.span.manifest import Manifest
+from medshot.span.model import Model
+from medshot.training.network import SPAN_WIDTH, span_logits
+from medshot.training.quantise import quantise, quantised_for_export
+from medshot.training.weights import Weights
+
+DEFAULT_THRESHOLD = 0.3
+
+
+class _Scorer(nn.Module):
+    """One window's logits and span vectors."""
+
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(
+        self,
+        embeddings: Tensor,
+        word_of_piece: Tensor,
+        traits: Tensor,
+        first: Tensor,
+        last: Tensor,
+        labels: Tensor,
+    ) -> tuple[Tensor, Tensor]:
+        vectors = self.network(embeddings, word_of_piece, traits, first, last)
+        return span_logits(vectors, labels), vectors
+
+
+def export(weights: Weights, folder: Path, *, eight_bit: bool = True) -> None:
+    prepare = quantised_for_export if eight_bit else lambda network: network
+    embeddings = (weights.table[None, :7], 1)
+    with TemporaryDirectory() as name:
+        parts = Path(name)
+        _export_graph(
+            _Scorer(prepare(weights.spans)),
+            parts / encoder.SPANS_GRAPH,
+            embeddings=embeddings,
+            word_of_piece=(torch.tensor([[0, 1, 1, 2, 3, 3, 4]]), 1),
+            traits=(torch.zeros(1, 5, N_FEATURES, dtype=torch.uint8), 1),
+            first=(torch.tensor([1, 1, 2]), 0),
+            last=(torch.tensor([1, 2, 3]), 0),
+            labels=(torch.zeros(2, SPAN_WIDTH + 1), 0),
+        )
+        _export_graph(prepare(weights.names), parts / encoder.NAMES_GRAPH, embeddings=embeddings)
+        levels, scales = quantise(weights.table)
+        tables = {
+            "piece_levels": levels.numpy(),
+            "piece_scales": scales.numpy(),
+            "term_hashes": weights.featuriser.terms.hashes,
+            "term_classes": weights.featuriser.terms.classes,
+        }
+        save_file(tables, parts / encoder.TABLES)
+        weights.featuriser.tokenizer.save(str(parts / encoder.TOKENIZER), pretty=False)
+        weights.spans.encoder.config.to_json_file(parts / encoder.ARCHITECTURE)
+        vectors = np.stack([vector.detach().numpy() for vector in weights.labels.values()])
+        Model(Encoder(parts), vectors, Manifest([*weights.labels], DEFAULT_THRESHOLD)).save(folder)
+
+
+def _export_graph(network: nn.Module, path: Path, **inputs: tuple[Tensor, int]) -> None:
+    """Each input is a sample, and the axis along which its size varies."""
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore"):  # The exporter's notes on its own internals.
+        program = torch.onnx.export(
+            network.eval(),
+            tuple(sample for sample, _ in inputs.values()),
+            dynamic_shapes=[{axis: Dim.DYNAMIC} for _, axis in inputs.values()],
+            opset_version=18,
+            verbose=False,
+        )
+    assert program is not None
+    ClearMetadataAndDocStringPass()(program.model)  # They hold paths on the exporting machine.
+    program.save(path, external_data=False)

@@ -1,0 +1,72 @@
+"""A span model in PyTorch: new from a published encoder, or restored from a model folder."""
+
+from copy import deepcopy
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import onnx
+import torch
+from onnx import numpy_helper
+from torch import Tensor, nn
+from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel
+
+from medshot.span.encoder import NAMES_GRAPH, SPANS_GRAPH
+from medshot.span.features import Featuriser
+from medshot.span.model import Model
+from medshot.span.terms import TermList
+from medshot.training.network import NameNetwork, SpanNetwork
+from medshot.training.quantise import dequantise, dequantised_state, quantise
+
+# On a CPU, plain attention trains half as fast again as the fused kind. Dropout would cost a
+# fifth of the time, and varying the text regularises instead.
+_ATTENTION = {"attn_implementation": "eager"}
+_NO_DROPOUT = {"attention_probs_dropout_prob": 0.0, "hidden_dropout_prob": 0.0}
+
+
+@dataclass(frozen=True)
+class Weights:
+    featuriser: Featuriser
+    table: Tensor  # The pieces' embeddings: frozen, and shared by the two networks.
+    spans: SpanNetwork
+    names: NameNetwork
+    labels: dict[str, Tensor] = field(default_factory=dict)
+
+    @classmethod
+    def from_encoder(cls, name: str, terms: TermList) -> "Weights":
+        """Start from a BERT-style encoder, given by its hub name or its folder."""
+        encoder = AutoModel.from_pretrained(
+            name, use_safetensors=True, dtype=torch.float32, **_ATTENTION, **_NO_DROPOUT
+        )
+        # Rounded now, so that training sees the table that tagging will use.
+        table = dequantise(*quantise(encoder.get_input_embeddings().weight.detach()))
+        featuriser = Featuriser(AutoTokenizer.from_pretrained(name).backend_tokenizer, terms)
+        return cls(featuriser, table, *_networks(encoder))
+
+    @classmethod
+    def from_model(cls, model: Model) -> "Weights":
+        """Start from an 8-bit model's own weights, dequantised."""
+        folder, featuriser = model.encoder.folder, model.encoder.featuriser
+        config = AutoConfig.from_pretrained(folder)
+        spans, names = _networks(AutoModel.from_config(config, **_ATTENTION))
+        _restore(spans, folder / SPANS_GRAPH)
+        _restore(names, folder / NAMES_GRAPH)
+        table = model.encoder.embeddings(list(range(config.vocab_size)))
+        vectors = zip(model.manifest.labels, map(torch.tensor, model.vectors), strict=True)
+        labels = {label: vector for label, vector in vectors if label}
+        return cls(featuriser, torch.from_numpy(table), spans, names, labels)
+
+
+def _networks(encoder: PreTrainedModel) -> tuple[SpanNetwork, NameNetwork]:
+    encoder.pooler = None
+    encoder.set_input_embeddings(None)
+    return SpanNetwork(encoder), NameNetwork(deepcopy(encoder))
+
+
+def _restore(network: nn.Module, graph: Path) -> None:
+    state = dequantised_state(
+        {
+            tensor.name.removeprefix("network."): torch.tensor(numpy_helper.to_array(tensor))
+            for tensor in onnx.load(graph).graph.initializer
+        }
+    )
+    network.load_state_dict({name: state[name] for name in network.state_dict()})
