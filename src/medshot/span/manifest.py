@@ -38,4 +38,5 @@ class Manifest:
                 f"a {header['method']} model of format version {header['format_version']}, and "
                 f"this Medshot reads span models of version {FORMAT_VERSION}; upgrade Medshot"
             )
-        return cls(**stored | {"nesting": [(outer, inner) for outer, inner in stored["nesting"]]})
+        stored["nesting"] = [(outer, inner) for outer, inner in stored["nesting"]]
+        return cls(**stored)

@@ -25,7 +25,7 @@ from medshot.span.manifest import Manifest
 from medshot.span.runtime import in_parallel
 
 BUNDLED = Path(__file__).parent / "bundled"
-NAMES_THRESHOLD = 0.2
+NAMES_THRESHOLD = 0.3
 _VECTORS, _ENCODER = "labels.safetensors", "encoder"
 _CONTENTS = {manifest.FILE, _VECTORS, _ENCODER, *(f"{_ENCODER}/{name}" for name in encoder.FILES)}
 

@@ -3,12 +3,13 @@
 from copy import deepcopy
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import onnx
 import torch
 from onnx import numpy_helper
 from torch import Tensor, nn
-from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel
+from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 from medshot.span.encoder import NAMES_GRAPH, SPANS_GRAPH
 from medshot.span.features import Featuriser
@@ -19,8 +20,8 @@ from medshot.training.quantise import dequantise, dequantised_state, quantise
 
 # On a CPU, plain attention trains half as fast again as the fused kind. Dropout would cost a
 # fifth of the time, and varying the text regularises instead.
-_ATTENTION = {"attn_implementation": "eager"}
-_NO_DROPOUT = {"attention_probs_dropout_prob": 0.0, "hidden_dropout_prob": 0.0}
+_ATTENTION: dict[str, Any] = {"attn_implementation": "eager"}
+_NO_DROPOUT: dict[str, Any] = {"attention_probs_dropout_prob": 0.0, "hidden_dropout_prob": 0.0}
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,8 @@ class Weights:
         return cls(featuriser, torch.from_numpy(table), spans, names, labels)
 
 
-def _networks(encoder: PreTrainedModel) -> tuple[SpanNetwork, NameNetwork]:
+def _networks(encoder: Any) -> tuple[SpanNetwork, NameNetwork]:
+    """Both networks are given embeddings, so neither keeps a piece table."""
     encoder.pooler = None
     encoder.set_input_embeddings(None)
     return SpanNetwork(encoder), NameNetwork(deepcopy(encoder))

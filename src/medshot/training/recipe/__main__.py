@@ -36,7 +36,7 @@ def build(
     encoder: Annotated[
         str, Option(help="A BERT-style encoder's hub name or folder, or a Medshot model folder.")
     ] = "sentence-transformers/all-MiniLM-L6-v2",
-    epochs: Annotated[int, Option(min=1)] = 7,
+    epochs: Annotated[int, Option(min=1)] = 6,
     seed: Annotated[int, Option(min=0)] = 0,
     full_precision: Annotated[
         Path | None, Option(help="Also make this folder, with 32-bit weights, to compare with.")

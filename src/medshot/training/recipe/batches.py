@@ -60,7 +60,7 @@ def group_examples(
     documents: Iterable[tuple[str, Document]], featuriser: Featuriser, random: Random
 ) -> list[tuple[str, list[Example]]]:
     """Shuffled groups of windows, each from one corpus and of about one length."""
-    examples = defaultdict(list)
+    examples: dict[str, list[Example]] = defaultdict(list)
     for corpus, document in documents:
         examples[corpus] += _examples(document, corpus in TOKENISED, featuriser, random)
     groups: list[tuple[str, list[Example]]] = []

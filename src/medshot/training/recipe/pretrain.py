@@ -28,7 +28,7 @@ def pretrain(
     heads = [spans.traits, spans.widths, *spans.roles.parameters()]
     optimiser = torch.optim.AdamW(
         [
-            {"params": spans.encoder.parameters(), "lr": 2e-4},
+            {"params": spans.encoder.parameters(), "lr": 1.5e-4},
             {"params": [*heads, *objective.names.head.parameters()], "lr": 7e-4},
             {"params": [objective.defaults, objective.offsets], "lr": 2e-3},
         ],

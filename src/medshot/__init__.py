@@ -1,0 +1,22 @@
+"""Named entity recognition for medical text, from a few examples, on your own machine."""
+
+from medshot.api import evaluate, learn, load
+from medshot.core.document import Document, Span
+from medshot.core.errors import MedshotError, MedshotWarning
+from medshot.formats.reading import read, stream
+from medshot.formats.writing import write
+from medshot.span.model import Model
+
+__all__ = [
+    "Document",
+    "MedshotError",
+    "MedshotWarning",
+    "Model",
+    "Span",
+    "evaluate",
+    "learn",
+    "load",
+    "read",
+    "stream",
+    "write",
+]

@@ -1,0 +1,3 @@
+from medshot.cli.app import main
+
+main()

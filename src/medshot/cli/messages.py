@@ -1,0 +1,96 @@
+"""Errors, warnings and progress, on standard error. None of them ever shows a note's text."""
+
+import signal
+import sys
+import time
+import traceback
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Self, TypeVar
+
+from medshot.core.errors import MedshotError, MedshotWarning
+
+Item = TypeVar("Item")
+
+# A file or a note must not be able to send commands to the terminal.
+_CONTROLS = dict.fromkeys(
+    [*range(9), *range(11, 32), *range(127, 160), *range(0xD800, 0xE000)], "�"
+)
+_CLEAR_LINE = "\r\x1b[K"
+
+
+def printable(text: str) -> str:
+    return text.replace("\r\n", "\n").translate(_CONTROLS | dict.fromkeys([11, 12, 13], "\n"))
+
+
+def say(message: str) -> None:
+    line = printable(message).replace("\n", " ")
+    print(_CLEAR_LINE * sys.stderr.isatty() + line, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """Make each warning and error one line, and exit with 1 on an error."""
+    # Unwinding on a polite kill removes the unfinished output.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    with warnings.catch_warnings(action="always", category=MedshotWarning):
+        warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
+        try:
+            yield
+        except MedshotError as error:
+            say(f"error: {error}")
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            say(f"error: {place}{error.strerror or error}")
+        except Exception as error:
+            traceback.print_tb(error.__traceback__)
+            say(f"error: unexpected {type(error).__name__} (message hidden: it may quote a note)")
+        else:
+            return
+    sys.exit(1)
+
+
+@contextmanager
+def collected_warnings() -> Iterator[list[str]]:
+    """Hold warnings back for a summary. If the work fails, they are said at once."""
+    messages: list[str] = []
+    with warnings.catch_warnings(action="always", category=MedshotWarning):
+        warnings.showwarning = lambda message, *_, **__: messages.append(str(message))
+        try:
+            yield messages
+        except MedshotError:
+            for message in messages:
+                say(f"warning: {message}")
+            raise
+
+
+class ProgressLine:
+    """Counts work. A terminal sees one line change; a log gets a line now and then."""
+
+    def __init__(self) -> None:
+        self._done: Counter[str] = Counter()
+        self._live = sys.stderr.isatty()
+        self._started = time.monotonic()
+        self._due = self._started + (1 if self._live else 5)
+
+    def __call__(self, unit: str, amount: int) -> None:
+        self._done[unit] += amount
+        if (now := time.monotonic()) >= self._due:
+            self._due = now + (0.2 if self._live else 15)
+            counts = ", ".join(f"{number:,} {name}" for name, number in self._done.items())
+            line = f"{counts} in {now - self._started:.0f} s"
+            sys.stderr.write(_CLEAR_LINE + line if self._live else f"{line}\n")
+            sys.stderr.flush()
+
+    def counting(self, unit: str, items: Iterable[Item]) -> Iterator[Item]:
+        for item in items:
+            yield item
+            self(unit, 1)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        sys.stderr.write(_CLEAR_LINE * self._live)

@@ -1,0 +1,39 @@
+import subprocess
+import sys
+
+import pytest
+from helpers import EXAMPLES
+from hypothesis import settings
+
+import medshot
+
+settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def bundled():
+    return medshot.load()
+
+
+@pytest.fixture(scope="session")
+def learned():
+    return medshot.learn(EXAMPLES)
+
+
+@pytest.fixture
+def command(tmp_path):
+    """Run the real command in a scratch folder."""
+
+    def run(*words, stdin="", fails=False):
+        done = subprocess.run(
+            [sys.executable, "-m", "medshot", *map(str, words)],
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+            cwd=tmp_path,
+        )
+        assert bool(done.returncode) == fails, done.stderr
+        return done
+
+    return run
