@@ -46,12 +46,21 @@ def round_trip(notes, name):
 @pytest.mark.parametrize("sample", SAMPLES)
 @pytest.mark.parametrize(
     "saved",
-    [str, lambda text: "\ufeff" + text.replace("\n", "\r\n"), lambda text: f"\n\n{text}\n \n"],
-    ids=["clean", "windows", "blank lines"],
+    [
+        str,
+        lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+        lambda text: text.replace("\n", "\r"),
+        lambda text: f"\n\n{text}\n \n",
+    ],
+    ids=["clean", "windows", "old mac", "blank lines"],
 )
 def test_content_tells_the_format(read, sample, saved):
     [document] = read(saved(SAMPLES[sample]))
     assert found(document) == [("aspirin", "Drug")]
+
+
+def test_content_outweighs_the_name(read):
+    assert read(SAMPLES["list"], "notes.jsonl") == read(SAMPLES["jsonl"], "notes.json")
 
 
 def test_gzipped_files_are_read(read):
@@ -79,7 +88,7 @@ def test_a_plain_note_is_one_unannotated_document(read, text):
 def test_conll_sentences_are_documents_unless_there_are_markers(read):
     rows = "a B-X\nb I-X\n\nc I-X\n\n"
     assert [d.text for d in read(rows)] == ["a b", "c"]
-    first, second = read(f"{rows}-DOCSTART- -X- O\n\n# B-X\n")
+    first, second = read(f"{rows}-docstart- -X- O\n\n# B-X\n")
     assert (first.text, found(first)) == ("a b\nc", [("a b", "X"), ("c", "X")])
     assert found(second) == [("#", "X")]
 
@@ -129,6 +138,7 @@ def test_other_fields_survive(read):
         ("a.jsonl", '{"text": "SECRET", "spans": [{"start": 0, "end": 2}]}', 'item 1 .*"label"'),
         ("a.jsonl", '{"text": "SECRET", "spans": [{"start": 0.5}]}', '"start" must be a whole'),
         ("a.jsonl", '{"text": "", "x": ' + "[" * 100_000, "nested too deeply"),
+        ("a.txt", '{"text": "SECRET\n{"text": "a"}', "a.txt, line 1: not valid JSON"),
         ("a.json", '[{"text": "a"},\n {"text": SECRET}]', "a.json: not valid JSON at line 2"),
         ("a.txt", "a O\nb B-X\nSECRET\nc O\nd O\n", "a.txt, line 3: expected a token"),
         ("a.txt", "1|t|SECRET\n1\t0\t3\tRET\tX\n", "line 2: span 0-3 quotes other text"),

@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import accumulate, chain, groupby
-from tempfile import TemporaryFile
+from itertools import accumulate, chain, groupby, islice
 
 from medshot.core.document import Document, Span, name_of
 from medshot.core.errors import MedshotError, located
@@ -13,6 +12,7 @@ from medshot.formats.source import Source
 from medshot.formats.standoff import one_line
 
 _MARKER = "-DOCSTART-"
+_FIRST_MARKER_WITHIN = 20_000  # Sentences. A file with none by then streams as sentences.
 # Punctuation leaves the edges of a word, but not its middle: "(IL-2)," gives ( IL-2 ) and a comma.
 _TOKEN = re.compile(r"""[^\s(\[",;:](?:\S*[^\s)\]",;:.?!])?|\S""")
 
@@ -22,7 +22,7 @@ Sentence = list[tuple[str, str]]
 def recognises(head: list[str]) -> bool:
     """Most lines must end in a tag, so that one damaged line is an error and not a plain note."""
     lines = [line for line in head if line.strip() and not line.startswith("#")]
-    if any(line.startswith(_MARKER) for line in lines):
+    if any(_is_marker(line) for line in lines):
         return True
     tagged = [row for row in map(_columns, lines) if len(row) > 1 and TAG.fullmatch(row[-1])]
     # "Blood group O" and "vitamin B-12" end like rows, but stand alone or in ragged prose.
@@ -35,23 +35,25 @@ def recognises(head: list[str]) -> bool:
 
 def read(source: Source) -> Iterator[Document]:
     """Tokens are joined by spaces and sentences by line feeds."""
-    # The first marker may come late, so the rows are spooled to learn whether there is one.
-    with TemporaryFile("w+", encoding="utf-8", newline="\n") as spool:
-        marked = False
-        for line in source.lines:
-            marked = marked or line.startswith(_MARKER)
-            spool.write(line)
-        spool.seek(0)
-        source.lines = chain(spool)
-        sentences = _sentences(source)
-        groups = (
-            (list(filter(None, run)) for is_text, run in groupby(sentences, bool) if is_text)
-            if marked
-            else ([sentence] for sentence in sentences)
-        )
-        for number, group in enumerate(groups, 1):
-            with located(f"{source.path}, document {number}"):
-                yield _document(group, f"{source.name}-{number}", source.annotations)
+    for number, sentences in enumerate(_groups(_sentences(source)), 1):
+        with located(f"{source.path}, document {number}"):
+            yield _document(sentences, f"{source.name}-{number}", source.annotations)
+
+
+def _groups(sentences: Iterator[Sentence]) -> Iterator[list[Sentence]]:
+    """The sentences of each document. The first marker may be the second document's."""
+    opening: list[Sentence] = []
+    for sentence in islice(sentences, _FIRST_MARKER_WITHIN):
+        if not sentence:
+            runs = groupby(chain(opening, [sentence], sentences), bool)
+            yield from (list(run) for is_text, run in runs if is_text)
+            return
+        opening.append(sentence)
+    yield from ([sentence] for sentence in chain(opening, sentences) if sentence)
+
+
+def _is_marker(line: str) -> bool:
+    return line.upper().startswith(_MARKER)
 
 
 def _columns(line: str) -> list[str]:
@@ -65,15 +67,16 @@ def _sentences(source: Source) -> Iterator[Sentence]:
         sentence: Sentence = []
         for number, line in block:
             token, *rest = _columns(line)
-            if token == _MARKER:
+            if _is_marker(token):
                 yield from filter(None, [sentence])
-                yield (sentence := []).copy()
+                yield []
+                sentence = []
             elif rest and TAG.fullmatch(rest[-1]):
                 if not (token == "#" and "=" in rest):  # As in "# text = Group O".
                     sentence.append((token, rest[-1]))
             elif not (token.startswith("#") and not sentence):
                 with source.at(number):
-                    raise MedshotError("expected a token and then a tag, such as O or B-Drug")
+                    raise MedshotError("expected a token, a tab or space, and a tag such as B-Drug")
         yield from filter(None, [sentence])
 
 

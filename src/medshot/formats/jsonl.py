@@ -9,10 +9,13 @@ from medshot.formats.losses import Losses
 from medshot.formats.records import parse_json, to_document, to_record
 from medshot.formats.source import Source
 
+_OPENING = re.compile(r'\s*\{\s*"')
+
 
 def recognises(head: list[str]) -> bool:
-    first = next((line for line in head if line.strip()), "")
-    return bool(re.match(r'\s*\{\s*"', first)) and first.rstrip().endswith("}")
+    """The first line opens a record, and either closes it or is followed by another."""
+    first, second, *_ = [*(line for line in head if line.strip()), "", ""]
+    return bool(_OPENING.match(first) and (first.rstrip()[-1] == "}" or _OPENING.match(second)))
 
 
 def read(source: Source) -> Iterator[Document]:

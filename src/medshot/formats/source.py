@@ -1,18 +1,22 @@
 """One input file, as the readers see it."""
 
 import gzip
+import os
+import re
 import sys
 import zlib
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager
 from itertools import chain, count, groupby, islice
 from pathlib import Path
-from typing import IO
+from typing import Any, TextIO
 
 from medshot.core.errors import MedshotError, located
 
-MAX_RECORD_BYTES = 256_000_000
+MAX_RECORD_CHARACTERS = 256_000_000
+_TOO_LARGE = f"over {MAX_RECORD_CHARACTERS:,} characters; split it"
 _HEAD_LINES = 200
+_NOT_TEXT = re.compile("[\0\udc80-\udcff]")  # A zero byte, or one that did not decode.
 
 NumberedLines = list[tuple[int, str]]
 
@@ -24,11 +28,11 @@ class Source:
     is wanted, so that faults in the annotations do not matter.
     """
 
-    def __init__(self, path: Path, stream: IO[bytes], name: str, annotations: bool) -> None:
+    def __init__(self, path: Path, file: TextIO, name: str, annotations: bool) -> None:
         self.path, self.name, self.annotations = path, name, annotations
-        rest = self._decode(stream)
+        rest = self._checked_lines(file)
         self.head = list(islice(rest, _HEAD_LINES))
-        self.lines = chain(self.head, rest)
+        self.lines: Iterator[str] = chain(self.head, rest)
 
     def at(self, line: int) -> AbstractContextManager[None]:
         return located(f"{self.path}, line {line}")
@@ -37,8 +41,8 @@ class Source:
         lines, size = [], 0
         for line in self.lines:
             lines.append(line)
-            if (size := size + len(line)) > MAX_RECORD_BYTES:
-                raise MedshotError(f"{self.path}: over {MAX_RECORD_BYTES:,} bytes; split it")
+            if (size := size + len(line)) > MAX_RECORD_CHARACTERS:
+                raise MedshotError(f"{self.path}: {_TOO_LARGE}")
         return "".join(lines)
 
     def blocks(self) -> Iterator[NumberedLines]:
@@ -48,42 +52,29 @@ class Source:
             if not blank:
                 yield list(block)
 
-    def _decode(self, stream: IO[bytes]) -> Iterator[str]:
+    def _checked_lines(self, file: TextIO) -> Iterator[str]:
         for number in count(1):
             try:
-                raw = stream.readline(MAX_RECORD_BYTES + 1)
-                line = raw.decode("utf-8-sig" if number == 1 else "utf-8")
-            except UnicodeDecodeError:
-                cause = "not UTF-8 text; save the file as UTF-8"
+                line = file.readline(MAX_RECORD_CHARACTERS + 1)
             except (gzip.BadGzipFile, EOFError, zlib.error):
-                cause = "the gzip data is damaged or cut short"
-            else:
-                if not raw:
-                    return
-                if len(raw) <= MAX_RECORD_BYTES and "\0" not in line:
-                    yield line
-                    continue
-                cause = (
-                    "holds a zero byte, so it is not UTF-8 text; save the file as UTF-8"
-                    if "\0" in line
-                    else f"over {MAX_RECORD_BYTES:,} bytes; split it"
-                )
-            # Raised out here, since the decoder's own error holds the bytes of the note.
-            raise MedshotError(f"{self.path}, line {number}: {cause}")
+                raise MedshotError(f"{self.path}: the gzip data is damaged or cut short") from None
+            if not line:
+                return
+            if len(line) > MAX_RECORD_CHARACTERS:
+                raise MedshotError(f"{self.path}, line {number}: {_TOO_LARGE}")
+            if _NOT_TEXT.search(line):
+                raise MedshotError(f"{self.path}, line {number}: not UTF-8 text; save it as UTF-8")
+            yield line
 
 
 @contextmanager
 def open_source(path: Path, name: str = "", annotations: bool = True) -> Iterator[Source]:
     """Open a file, gzipped or not, or standard input for the path `-`."""
-    opened: AbstractContextManager[IO[bytes]]
-    if str(path) == "-":
-        path, opened = Path("stdin"), nullcontext(sys.stdin.buffer)
-    elif path.suffix.lower() == ".gz":
-        opened = gzip.open(path)  # type: ignore[assignment]  # noqa: SIM115
-    else:
-        opened = path.open("rb")
-    with opened as stream:
-        yield Source(path, stream, name or unzipped(path).stem, annotations)
+    opener: Any = open if unzipped(path) == path else gzip.open
+    target = os.dup(sys.stdin.fileno()) if str(path) == "-" else path
+    with opener(target, "rt", encoding="utf-8-sig", errors="surrogateescape", newline="") as file:
+        shown = path if target is path else Path("stdin")
+        yield Source(shown, file, name or unzipped(shown).stem, annotations)
 
 
 def unzipped(path: Path) -> Path:

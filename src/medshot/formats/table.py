@@ -58,15 +58,12 @@ def _recognise(source: Source) -> str:
     suffix = suffix_of(source.path)
     if suffix == ".txt" and brat.partner(source.path, ".ann"):
         return "brat"
-    by_name = _by_suffix(suffix)
-    if by_name and by_name != "json":  # Several formats go by the name .json.
-        return by_name
     for name, entry in FORMATS.items():
         if entry.recognises and entry.recognises(source.head):
             return name
     if suffix == ".tsv":
         raise unsupported(source.path)
-    return by_name or "text"
+    return _by_suffix(suffix) or "text"
 
 
 def unsupported(path: Path) -> MedshotError:
