@@ -4,6 +4,7 @@ import sys
 import pytest
 from helpers import EXAMPLES
 from hypothesis import settings
+from miniature import make_encoder
 
 import medshot
 
@@ -19,6 +20,13 @@ def bundled():
 @pytest.fixture(scope="session")
 def learned():
     return medshot.learn(EXAMPLES)
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("encoder")
+    make_encoder(folder)
+    return str(folder)
 
 
 @pytest.fixture

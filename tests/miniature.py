@@ -18,6 +18,7 @@ def make_encoder(folder):
     characters = string.ascii_lowercase + string.digits + string.punctuation
     words = ["aspirin", "start", "daily", "the", "with", "patient"]
     pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *characters, *words]
+    pieces += [f"##{character}" for character in characters]
     BertTokenizer({piece: n for n, piece in enumerate(pieces)}).save_pretrained(folder)
     torch.manual_seed(0)
     sizes = {"hidden_size": 32, "num_attention_heads": 2, "intermediate_size": 64}
@@ -55,7 +56,8 @@ _FILES = {
     },
     "vocabularies/mesh.tar.gz": {
         "mesh_id_label_mappings.tsv": "D1\tCough\t\nD2\tListeria\t\nD3\tSuture\t\nD4\tBiopsy\t",
-        "tree-numbers.tsv": "id\tname\tnumber\nD1\t\tC23.888\nD2\t\tB03\nD3\t\tE04\nD4\t\tE01.370",
+        "tree-numbers.tsv": "id\tname\tnumber\nD1\t\tC23.888\nD2\t\tB03\nD3\t\tE04\nD4\t\tE01.370\n"
+        "D4\t\tD27",
     },
     "vocabularies/drugbank-vocab.tar.gz": {"v.csv": "header\nDB1,,Aspirin,,,ASA | Acetylin,\n"},
     "vocabularies/hgnc.tar.gz": {"h.tsv": "header\nHGNC:1\tABC1\ta gene\tApproved\t\n"},

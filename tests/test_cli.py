@@ -101,7 +101,7 @@ def test_the_plain_product_uses_no_pytorch_network_or_telemetry(tmp_path):
 import sys
 sys.addaudithook(lambda event, _: event.startswith("socket.") and print("used", event))
 from medshot.cli import demo
-demo.run()
+demo.demo()
 print("loaded", {"torch", "transformers", "huggingface_hub"} & set(sys.modules))
 """
     done = subprocess.run(

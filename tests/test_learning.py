@@ -11,7 +11,7 @@ def test_a_few_examples_carry_over_to_new_notes(learned):
         ("digoxin", "Med"),
         ("heart failure", "Problem"),
     ]
-    assert learned.manifest.mentions == {"Med": 3, "Problem": 3}
+    assert learned.mentions == {"Med": 3, "Problem": 3}
 
 
 def test_one_example_is_enough():
@@ -72,7 +72,7 @@ def test_long_mentions_can_be_learned():
         (Span(0, 16, "Med", fragments=((0, 8), (15, 16))), "not used, as discontinuous: x at 0-16"),
         (Span(8, 9, "Med"), "not used, as blank"),
         (Span(0, 7, "Med"), "widened to whole words"),
-        (Span(0, 130, "Med"), "longer than 32 words"),
+        (Span(0, 131, "Med"), "longer than 32 words"),
     ],
 )
 def test_mentions_that_cannot_be_used_as_marked_are_listed(span, remark):
@@ -96,4 +96,4 @@ def test_dev_notes_set_the_threshold(learned):
     dev = [Document(text, [span for span in guesses if span.score > 0.8])]
     assert medshot.evaluate(dev, learned).micro.f1 < 1
     tuned = medshot.learn(EXAMPLES, dev=dev)
-    assert tuned.manifest.dev_f1 == medshot.evaluate(dev, tuned).micro.f1 == 1
+    assert tuned.dev_f1 == medshot.evaluate(dev, tuned).micro.f1 == 1

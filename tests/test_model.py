@@ -149,8 +149,8 @@ def test_the_bundled_model_is_small():
 def test_decoding_nests_only_the_labels_that_may():
     outer, inner, crossing = Candidate(3, 0, 3, 0), Candidate(2, 1, 1, 1), Candidate(1, 3, 4, 1)
     assert decode([inner, crossing, outer], []) == [outer]
-    assert decode([inner, crossing, outer], [(1, 0)]) == [outer]
-    assert decode([inner, crossing, outer], [(0, 1)]) == [outer, inner]
+    assert decode([inner, crossing, outer], [[1, 0]]) == [outer]
+    assert decode([inner, crossing, outer], [[0, 1]]) == [outer, inner]
 
 
 phrases = st.lists(st.sampled_from("abc"), min_size=1, max_size=4)

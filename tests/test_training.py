@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 from helpers import found, marked
-from miniature import LEAKED, make_corpora, make_encoder
+from miniature import LEAKED, make_corpora
 from torch import nn
 
 import medshot
@@ -15,7 +15,7 @@ from medshot import Document, MedshotError, Span
 from medshot.core.words import split_words
 from medshot.span.terms import TermList
 from medshot.training.export import export
-from medshot.training.loop import Checkpoint, train
+from medshot.training.loop import Checkpoint, Schedule, train
 from medshot.training.network import span_logits
 from medshot.training.recipe import augment
 from medshot.training.recipe.batches import group_examples, make_batch
@@ -30,7 +30,6 @@ NOTE = "Start aspirin 81 mg daily; the patient denies chest pain."
 @pytest.fixture(scope="module")
 def inputs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("inputs")
-    make_encoder(folder / "encoder")
     make_corpora(folder / "corpora")
     (folder / "held-out.txt").write_text(LEAKED)
     return folder
@@ -48,8 +47,8 @@ def both_logits(weights, model):
         return span_logits(spans, torch.stack([*weights.labels.values()])).numpy(), scored.logits
 
 
-def test_the_exported_graphs_compute_what_the_networks_do(inputs, tmp_path):
-    weights = Weights.from_encoder(str(inputs / "encoder"), TermList.build({"drug": ["aspirin"]}))
+def test_the_exported_graphs_compute_what_the_networks_do(tiny_encoder, tmp_path):
+    weights = Weights.from_encoder(tiny_encoder, TermList.build({"drug": ["aspirin"]}))
     for parameter in (weights.spans.traits, weights.spans.widths):
         nn.init.normal_(parameter)
     weights.labels["Drug"] = torch.randn(257)
@@ -68,8 +67,8 @@ def test_the_bundled_weights_come_back_into_pytorch(bundled):
     assert (theirs[ours > 1] > 0).all()
 
 
-def test_the_recipe_builds_a_model_that_tags(inputs, tmp_path):
-    options = ["--encoder", "encoder", "--evaluation", "held-out.txt", "--epochs", "1"]
+def test_the_recipe_builds_a_model_that_tags(inputs, tiny_encoder, tmp_path):
+    options = ["--encoder", tiny_encoder, "--evaluation", "held-out.txt", "--epochs", "1"]
     done = subprocess.run(
         [
             sys.executable,
@@ -90,7 +89,7 @@ def test_the_recipe_builds_a_model_that_tags(inputs, tmp_path):
     model = medshot.load(tmp_path / "m")
     assert model.labels == medshot.load().labels
     assert len(model.tag(NOTE).spans) < 5  # It has at least learned that most spans are nothing.
-    assert str(inputs).encode() not in (tmp_path / "m/encoder/spans.onnx").read_bytes()
+    assert b"site-packages" not in (tmp_path / "m/encoder/spans.onnx").read_bytes()
 
 
 def test_an_epoch_is_seeded_and_holds_no_evaluation_text(inputs):
@@ -146,8 +145,8 @@ class Regression(nn.Module):
 def trained(path, steps=None, seed=0):
     model, checkpoint = Regression(), Checkpoint(path, {"seed": seed}, every_seconds=0)
     optimiser = torch.optim.AdamW(model.parameters(), 0.1)
-    batches = [lambda: torch.randn(8, 4)] * 5
-    run = train(model, optimiser, lambda _: batches, epochs=3, seed=seed, checkpoint=checkpoint)
+    batches, schedule = torch.randn(5, 8, 4), Schedule(3, 0.1, True, clip=list)
+    run = train(model, optimiser, lambda _: batches, schedule, seed=seed, checkpoint=checkpoint)
     return len(list(islice(run, steps))), model.layers[1].weight.tolist()
 
 

@@ -3,9 +3,10 @@
 from medshot.api import evaluate, learn, load
 from medshot.core.document import Document, Span
 from medshot.core.errors import MedshotError, MedshotWarning
+from medshot.core.model import Model
+from medshot.evaluation.sampling import sample
 from medshot.formats.reading import read, stream
 from medshot.formats.writing import write
-from medshot.span.model import Model
 
 __all__ = [
     "Document",
@@ -17,6 +18,7 @@ __all__ = [
     "learn",
     "load",
     "read",
+    "sample",
     "stream",
     "write",
 ]

@@ -9,7 +9,8 @@ from medshot.cli import display
 _NOTES = Path(__file__).parent / "demo_notes"
 
 
-def run() -> None:
+def demo() -> None:
+    """Learn from a few invented notes, and tag some others."""
     screen = display.console()
     examples = medshot.read(_NOTES / "examples.jsonl")
     screen.print(f"Learning from {len(examples)} invented notes:\n", style="bold")

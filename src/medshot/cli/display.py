@@ -1,6 +1,6 @@
 """What the commands show a person."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from rich import box
@@ -11,8 +11,8 @@ from rich.text import Text
 from medshot.cli.messages import printable
 from medshot.core.document import Document, name_of
 from medshot.core.highlight import Palette, segments
+from medshot.core.model import Model
 from medshot.core.wording import counted
-from medshot.span.model import Model
 
 if TYPE_CHECKING:
     from medshot.evaluation.scores import Evaluation, Score
@@ -20,6 +20,14 @@ if TYPE_CHECKING:
 
 def console() -> Console:
     return Console(markup=False, emoji=False, highlight=False)
+
+
+def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    columns = (Column(printable(heading), overflow="fold") for heading in headings)
+    table = Table(*columns, box=box.SIMPLE_HEAD)
+    for row in rows:
+        table.add_row(*(printable(str(cell)) for cell in row))
+    console().print(table)
 
 
 def show_documents(documents: Iterable[Document]) -> None:
@@ -41,23 +49,20 @@ def show_documents(documents: Iterable[Document]) -> None:
 
 
 def show_learned(model: Model, remarks: list[str], folder: str) -> None:
-    manifest, screen = model.manifest, console()
-    table = Table("Label", Column("Mentions", justify="right"), box=box.SIMPLE_HEAD)
-    for label, mentions in manifest.mentions.items():
-        table.add_row(printable(label), f"{mentions:,}")
+    screen, total = console(), counted(sum(model.mentions.values()), "mention")
+    screen.print(f"Learned {counted(len(model.labels), 'label')} from {total}.")
+    show_table(["Label", "Mentions"], model.mentions.items())
     lines = [f"Note: {remark}." for remark in remarks]
-    if manifest.dev_f1 is not None:
+    if model.dev_f1 is not None:
         lines.append(
-            f"The dev notes chose a threshold of {manifest.threshold:g}. F1 on them is "
-            f"{100 * manifest.dev_f1:.1f}, a little more than to expect on new notes."
+            f"F1 on the dev notes is {100 * model.dev_f1:.1f}. They guided the learning, so expect "
+            "a little less on new notes."
         )
     lines += [
         f"Saved to {folder}. Next, tag notes, or score it on annotated ones that it has not seen:",
         f"  medshot tag NOTES -m {folder}",
         f"  medshot evaluate GOLD -m {folder}",
     ]
-    total = counted(sum(manifest.mentions.values()), "mention")
-    screen.print(f"Learned {counted(len(model.labels), 'label')} from {total}.", table)
     screen.print(printable("\n".join(lines)), soft_wrap=True)
 
 

@@ -39,7 +39,7 @@ def plain_errors() -> Iterator[None]:
         warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
         try:
             yield
-        except MedshotError as error:
+        except (MedshotError, ModuleNotFoundError) as error:
             say(f"error: {error}")
         except OSError as error:
             place = f"{error.filename}: " if error.filename else ""
@@ -50,20 +50,6 @@ def plain_errors() -> Iterator[None]:
         else:
             return
     sys.exit(1)
-
-
-@contextmanager
-def collected_warnings() -> Iterator[list[str]]:
-    """Hold warnings back for a summary. If the work fails, they are said at once."""
-    messages: list[str] = []
-    with warnings.catch_warnings(action="always", category=MedshotWarning):
-        warnings.showwarning = lambda message, *_, **__: messages.append(str(message))
-        try:
-            yield messages
-        except MedshotError:
-            for message in messages:
-                say(f"warning: {message}")
-            raise
 
 
 class ProgressLine:

@@ -91,7 +91,3 @@ class Document:
 def name_of(document: Document, position: int) -> str:
     """What to call a document in a message: its id, or else its position counted from 1."""
     return str(position + 1 if document.id is None else document.id)
-
-
-def as_document(note: str | Document) -> Document:
-    return note if isinstance(note, Document) else Document(note)

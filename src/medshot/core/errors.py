@@ -18,6 +18,20 @@ def warn(message: str) -> None:
 
 
 @contextmanager
+def collected_warnings() -> Iterator[list[str]]:
+    """Hold warnings back for a summary. If the work fails, they are given after all."""
+    messages: list[str] = []
+    try:
+        with warnings.catch_warnings(action="always", category=MedshotWarning):
+            warnings.showwarning = lambda message, *_, **__: messages.append(str(message))
+            yield messages
+    except MedshotError:
+        for message in messages:
+            warn(message)
+        raise
+
+
+@contextmanager
 def located(place: str) -> Iterator[None]:
     """Put `place` in front of any error raised inside."""
     try:

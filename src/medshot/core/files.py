@@ -17,6 +17,8 @@ def staged(target: Path) -> Iterator[Path]:
     with TemporaryDirectory(prefix=".medshot-", dir=target.parent) as stage:
         draft = Path(stage, "new")
         yield draft
+        if draft.is_file() and target.is_dir():
+            raise MedshotError(f"{target}: is a folder; name a file")
         if target.exists():
             copymode(target, draft)  # A private file stays private.
         if draft.is_dir() and target.is_dir():

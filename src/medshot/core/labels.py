@@ -1,13 +1,37 @@
 """Labels as people type them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 
+from medshot.core.document import Document
 from medshot.core.errors import MedshotError, warn
 
 
 def folded(label: str) -> str:
     return " ".join(label.replace("_", " ").casefold().split())
+
+
+def as_words(label: str) -> str:
+    """A label's name as it would be read: `Sign_symptom`, `MedicalCondition`."""
+    return re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])|_", " ", label)
+
+
+def labels_of(documents: Iterable[Document]) -> list[str]:
+    labels = sorted({span.label for document in documents for span in document.spans or ()})
+    warn_of_lookalikes(labels)
+    return labels
+
+
+def selected(labels: list[str | None], wanted: list[str]) -> list[str | None]:
+    """Each of `labels` as `wanted` spells it, or None if it is not wanted."""
+    spellings = {folded(label): label for label in wanted}
+    known = list(filter(None, labels))
+    if unknown := [label for key, label in spellings.items() if key not in map(folded, known)]:
+        raise MedshotError(
+            f"the model has no label {', '.join(unknown)}; it has {', '.join(known)}"
+        )
+    return [label and spellings.get(folded(label)) for label in labels]
 
 
 def label_list(labels: str | Iterable[str]) -> list[str]:

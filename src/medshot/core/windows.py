@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
+from medshot.core.sentences import opens_sentence
 from medshot.core.words import Gap
 
 
@@ -29,7 +30,7 @@ def cut_windows(
         stop = bisect_right(before, before[start] + limit) - 1
         earliest = bisect_left(before, before[start] + limit // 3)
         cuts = range(stop, earliest, -1)
-        cut = next((i for i in cuts if i == len(words) or _opens_sentence(words, gaps, i)), None)
+        cut = next((i for i in cuts if i == len(words) or opens_sentence(words, gaps, i)), None)
         if cut or stop == len(words):
             stop = next_start = next_owned = cut or stop
         else:
@@ -37,13 +38,3 @@ def cut_windows(
             next_start = bisect_left(before, before[next_owned] - limit // 12)
         yield Window(range(start, stop), range(first_owned, next_owned))
         start, first_owned = next_start, next_owned
-
-
-def _opens_sentence(words: Sequence[str], gaps: Sequence[Gap], index: int) -> bool:
-    if gaps[index] == Gap.PARAGRAPH:
-        return True
-    if gaps[index] == Gap.NONE or words[index - 1] not in ".!?" or words[index].islower():
-        return False
-    # A full stop after a short word may mark an abbreviation: "Dr. Shah", "E. Coli", "b.i.d."
-    last = words[index - 2]
-    return gaps[index] == Gap.LINE or len(last) > 4 or not (last.istitle() or len(last) < 3)

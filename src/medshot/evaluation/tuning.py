@@ -7,12 +7,12 @@ from medshot.core.document import Document
 from medshot.core.progress import Progress
 from medshot.evaluation.pairing import pair_up
 from medshot.evaluation.scores import exact_f1
-from medshot.span.model import Model
+from medshot.span.model import SpanModel
 
 _THRESHOLDS = (0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 
 
-def tune_threshold(model: Model, dev: Sequence[Document], progress: Progress) -> Model:
+def tune_threshold(model: SpanModel, dev: Sequence[Document], progress: Progress) -> SpanModel:
     """Of equally good thresholds, keep the nearest to the model's own."""
     # Decoding takes the best spans first, so a higher threshold only removes some from this.
     generous = replace(model, manifest=replace(model.manifest, threshold=_THRESHOLDS[0]))

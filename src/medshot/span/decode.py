@@ -12,7 +12,7 @@ class Candidate(NamedTuple):
     label: int
 
 
-def decode(candidates: Iterable[Candidate], nesting: Container[tuple[int, int]]) -> list[Candidate]:
+def decode(candidates: Iterable[Candidate], nesting: Container[list[int]]) -> list[Candidate]:
     """Take the best first, then each that fits with those taken. Return them in text order.
 
     Two spans fit if they are apart, or if one is within the other and `nesting` has their
@@ -33,10 +33,10 @@ def decode(candidates: Iterable[Candidate], nesting: Container[tuple[int, int]])
     return sorted(chosen, key=lambda span: (span.first, -span.last, span.label))
 
 
-def _holds(outer: Candidate, inner: Candidate, nesting: Container[tuple[int, int]]) -> bool:
+def _holds(outer: Candidate, inner: Candidate, nesting: Container[list[int]]) -> bool:
     # Within one label, a doubtful span inside another is mostly a second guess at its edges.
     return (
-        (outer.label, inner.label) in nesting
+        [outer.label, inner.label] in nesting
         and outer.first <= inner.first
         and inner.last <= outer.last
         and (outer.label != inner.label or min(outer.logit, inner.logit) > 0)

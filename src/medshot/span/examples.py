@@ -1,15 +1,13 @@
-"""Line annotated mentions up with words, and say which of them cannot be learned as marked."""
+"""Annotated notes as windows, with the mentions that the span model can learn from each."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from medshot.core.document import Document, Span, name_of
-from medshot.core.errors import warn
+from medshot.core.alignment import Remarks, align
+from medshot.core.document import Document, Span
 from medshot.core.windows import Window
-from medshot.core.wording import counted, some_of
-from medshot.core.words import Words, split_words
+from medshot.core.words import Words
 from medshot.span.encoder import Encoder
 from medshot.span.features import MAX_WIDTH
 
@@ -39,36 +37,23 @@ def make_examples(
 ) -> list[Example]:
     """The windows of the annotated documents. Warns of all that it changes or leaves out."""
     examples: list[Example] = []
-    problems: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for position, document in enumerate(documents):
-        name = name_of(document, position)
-        if document.spans is None:
-            problems["note", "not used, as unannotated (no spans, not even [])"].append(name)
-            continue
-        words = split_words(document.text)
+    remarks = Remarks()
+    for words, mentions in align(documents, remarks):
         windows = [Example(words, window, []) for window in encoder.windows(words)]
         owners = [number for number, example in enumerate(windows) for _ in example.window.owned]
-        for span in document.spans:
-            place, at = f"{name} at {span.start}-{span.end}", words.covering(span.start, span.end)
-            obstacle = _obstacle(span, at, windows[owners[at.start]].window if at else None)
-            if obstacle:
-                problems["mention", f"not used, as {obstacle}"].append(place)
-            elif span.start > words.starts[at.start] or span.end < words.ends[at[-1]]:
-                problems["mention", "widened to whole words"].append(place)
-            if at:
-                mention = Mention(at.start, at[-1], labels.index(span.label), not obstacle)
-                for example in windows[owners[at.start] : owners[at[-1]] + 1]:
-                    if mention not in example.mentions:
-                        example.mentions.append(mention)
+        for span, at, place in mentions:
+            if obstacle := _obstacle(span, at, windows[owners[at.start]].window):
+                remarks.add("mention", f"not used, as {obstacle}", place)
+            mention = Mention(at.start, at[-1], labels.index(span.label), not obstacle)
+            for example in windows[owners[at.start] : owners[at[-1]] + 1]:
+                if mention not in example.mentions:
+                    example.mentions.append(mention)
         examples += windows
-    for (noun, what), places in problems.items():
-        warn(f"{counted(len(places), noun)} {what}: {some_of(places)}")
+    remarks.report()
     return examples
 
 
-def _obstacle(span: Span, at: range, window: Window | None) -> str | None:
-    if window is None:
-        return "blank"
+def _obstacle(span: Span, at: range, window: Window) -> str | None:
     if span.fragments:
         return "discontinuous"
     if len(at) > MAX_WIDTH:
@@ -78,14 +63,13 @@ def _obstacle(span: Span, at: range, window: Window | None) -> str | None:
     return None
 
 
-def nesting_of(examples: Iterable[Example]) -> list[tuple[int, int]]:
+def nesting_of(examples: Iterable[Example]) -> list[list[int]]:
     """The pairs of an outer label and a label that stood within it."""
-    return sorted(
-        {
-            (outer.label, inner.label)
-            for example in examples
-            for outer in example.positives
-            for inner in example.mentions
-            if inner != outer and outer.first <= inner.first <= inner.last <= outer.last
-        }
-    )
+    pairs = {
+        (outer.label, inner.label)
+        for example in examples
+        for outer in example.positives
+        for inner in example.mentions
+        if inner != outer and outer.first <= inner.first <= inner.last <= outer.last
+    }
+    return sorted(map(list, pairs))

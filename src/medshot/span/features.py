@@ -1,6 +1,5 @@
 """Turn words into the encoder's input, in the same way for training and for tagging."""
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import chain
@@ -10,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from medshot.core.labels import as_words
 from medshot.core.windows import Window, cut_windows
 from medshot.core.words import Gap
 from medshot.span.terms import N_FLAGS, TermList, word_key
@@ -63,9 +63,7 @@ class Featuriser:
         )
 
     def name_pieces(self, label: str) -> list[int]:
-        """The pieces of a label's name, read as words: `Sign_symptom`, `MedicalCondition`."""
-        spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])|_", " ", label)
-        pieces = self.tokenizer.encode(spaced, add_special_tokens=False).ids
+        pieces = self.tokenizer.encode(as_words(label), add_special_tokens=False).ids
         return [self._opener, *pieces[:WINDOW_PIECES], self._closer]
 
     def _describe(self, word: str) -> _Word:

@@ -9,14 +9,14 @@ from scipy.special import expit
 
 from medshot.core.document import Document
 from medshot.core.errors import MedshotError
-from medshot.core.labels import warn_of_lookalikes
+from medshot.core.labels import labels_of
 from medshot.core.progress import Progress
 from medshot.span.encoder import Encoder, Floats, Scored
 from medshot.span.examples import Example, make_examples, nesting_of
 from medshot.span.features import MAX_WIDTH, USUAL_WIDTH
 from medshot.span.fit import fit_vectors
 from medshot.span.manifest import Manifest
-from medshot.span.model import Model
+from medshot.span.model import SpanModel
 from medshot.span.runtime import in_parallel
 
 _THRESHOLD = 0.27
@@ -25,9 +25,8 @@ _SAMPLE_WORDS = 10_000  # Beyond this many words, a smaller share of the negativ
 
 def learn_labels(
     encoder: Encoder, documents: Sequence[Document], seed: int, progress: Progress
-) -> Model:
-    labels = sorted({span.label for document in documents for span in document.spans or ()})
-    warn_of_lookalikes(labels)
+) -> SpanModel:
+    labels = labels_of(documents)
     examples = make_examples(documents, labels, encoder)
     positives = [mention for example in examples for mention in example.positives]
     if not positives:
@@ -53,7 +52,7 @@ def learn_labels(
     counts = Counter(mention.label for mention in positives)
     mentions = {label: counts[number] for number, label in enumerate(labels)}
     manifest = Manifest([*labels], _THRESHOLD, max_width, nesting_of(examples), mentions)
-    return Model(encoder, vectors, manifest)
+    return SpanModel(encoder, vectors, manifest)
 
 
 def _sample_spans(

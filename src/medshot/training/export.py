@@ -16,7 +16,7 @@ from medshot.span import encoder
 from medshot.span.encoder import Encoder
 from medshot.span.features import N_FEATURES
 from medshot.span.manifest import Manifest
-from medshot.span.model import Model
+from medshot.span.model import SpanModel
 from medshot.training.network import SPAN_WIDTH, span_logits
 from medshot.training.quantise import quantise, quantised_for_export
 from medshot.training.weights import Weights
@@ -71,7 +71,9 @@ def export(weights: Weights, folder: Path, *, eight_bit: bool = True) -> None:
         weights.featuriser.tokenizer.save(str(parts / encoder.TOKENIZER), pretty=False)
         weights.spans.encoder.config.to_json_file(parts / encoder.ARCHITECTURE)
         vectors = np.stack([vector.detach().numpy() for vector in weights.labels.values()])
-        Model(Encoder(parts), vectors, Manifest([*weights.labels], DEFAULT_THRESHOLD)).save(folder)
+        SpanModel(Encoder(parts), vectors, Manifest([*weights.labels], DEFAULT_THRESHOLD)).save(
+            folder
+        )
 
 
 def _export_graph(network: nn.Module, path: Path, **inputs: tuple[Tensor, int]) -> None:

@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +14,17 @@ from torch import nn
 from medshot.core.errors import MedshotError
 from medshot.core.files import staged
 
-_WARM_UP = 0.03
+
+class Schedule(NamedTuple):
+    epochs: int
+    warm_up: float  # The share of steps over which the learning rates rise from zero.
+    decay: bool  # Whether they then fall linearly to zero.
+    clip: Callable[[Iterable[nn.Parameter]], object]
+
+    def rate_at(self, progress: float) -> float:
+        if progress < self.warm_up:
+            return progress / self.warm_up
+        return (1 - progress) / (1 - self.warm_up) if self.decay else 1
 
 
 class Step(NamedTuple):
@@ -69,33 +79,31 @@ class Checkpoint:
 def train(
     model: nn.Module,
     optimiser: torch.optim.Optimizer,
-    batches_of: Callable[[int], Sequence[Callable[[], Any]]],
+    batches_of: Callable[[int], Sequence[Any]],
+    schedule: Schedule,
     *,
-    epochs: int,
     seed: int,
-    checkpoint: Checkpoint,
+    checkpoint: Checkpoint | None = None,
 ) -> Iterator[Step]:
-    """Train `model`, which returns its loss. `batches_of(epoch)` gives a maker for each batch.
-
-    The learning rates rise briefly to those in `optimiser`, and then fall linearly to zero.
-    """
+    """Train `model`, which returns the loss of a batch, on `batches_of(epoch)` for each epoch."""
     peaks = [group["lr"] for group in optimiser.param_groups]
-    first_epoch, first_batch = checkpoint.restore(model, optimiser)
+    first_epoch, first_batch = checkpoint.restore(model, optimiser) if checkpoint else (0, 0)
     model.train()
-    for epoch in range(first_epoch, epochs):
+    for epoch in range(first_epoch, schedule.epochs):
         batches = batches_of(epoch)
         for index in range(first_batch if epoch == first_epoch else 0, len(batches)):
             torch.manual_seed(hash((seed, epoch, index)))
-            progress = (epoch + (index + 0.5) / len(batches)) / epochs
+            progress = (epoch + (index + 0.5) / len(batches)) / schedule.epochs
             for group, peak in zip(optimiser.param_groups, peaks, strict=True):
-                group["lr"] = peak * min(progress / _WARM_UP, (1 - progress) / (1 - _WARM_UP))
-            loss = model(batches[index]())
+                group["lr"] = peak * schedule.rate_at(progress)
+            loss = model(batches[index])
             loss.backward()
-            nn.utils.clip_grad_norm_(model.parameters(), 1.0, foreach=True)
+            schedule.clip(model.parameters())
             optimiser.step()
             optimiser.zero_grad()
-            if checkpoint.is_due():
+            if checkpoint and checkpoint.is_due():
                 checkpoint.save(model, optimiser, (epoch, index + 1))
             yield Step(progress, loss.item())
-    checkpoint.save(model, optimiser, (epochs, 0))
+    if checkpoint:
+        checkpoint.save(model, optimiser, (schedule.epochs, 0))
     model.eval()

@@ -9,19 +9,17 @@ import onnx
 import torch
 from onnx import numpy_helper
 from torch import Tensor, nn
-from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 from medshot.span.encoder import NAMES_GRAPH, SPANS_GRAPH
 from medshot.span.features import Featuriser
-from medshot.span.model import Model
+from medshot.span.model import SpanModel
 from medshot.span.terms import TermList
 from medshot.training.network import NameNetwork, SpanNetwork
+from medshot.training.pretrained import blank_encoder, fetch_encoder
 from medshot.training.quantise import dequantise, dequantised_state, quantise
 
-# On a CPU, plain attention trains half as fast again as the fused kind. Dropout would cost a
-# fifth of the time, and varying the text regularises instead.
-_ATTENTION: dict[str, Any] = {"attn_implementation": "eager"}
-_NO_DROPOUT: dict[str, Any] = {"attention_probs_dropout_prob": 0.0, "hidden_dropout_prob": 0.0}
+# Dropout would cost a fifth of the time on a CPU, and varying the text regularises instead.
+_NO_DROPOUT = {"attention_probs_dropout_prob": 0.0, "hidden_dropout_prob": 0.0}
 
 
 @dataclass(frozen=True)
@@ -35,23 +33,19 @@ class Weights:
     @classmethod
     def from_encoder(cls, name: str, terms: TermList) -> "Weights":
         """Start from a BERT-style encoder, given by its hub name or its folder."""
-        encoder = AutoModel.from_pretrained(
-            name, use_safetensors=True, dtype=torch.float32, **_ATTENTION, **_NO_DROPOUT
-        )
+        encoder, tokenizer = fetch_encoder(name, **_NO_DROPOUT)
         # Rounded now, so that training sees the table that tagging will use.
         table = dequantise(*quantise(encoder.get_input_embeddings().weight.detach()))
-        featuriser = Featuriser(AutoTokenizer.from_pretrained(name).backend_tokenizer, terms)
-        return cls(featuriser, table, *_networks(encoder))
+        return cls(Featuriser(tokenizer, terms), table, *_networks(encoder))
 
     @classmethod
-    def from_model(cls, model: Model) -> "Weights":
+    def from_model(cls, model: SpanModel) -> "Weights":
         """Start from an 8-bit model's own weights, dequantised."""
         folder, featuriser = model.encoder.folder, model.encoder.featuriser
-        config = AutoConfig.from_pretrained(folder)
-        spans, names = _networks(AutoModel.from_config(config, **_ATTENTION))
+        spans, names = _networks(blank_encoder(folder))
         _restore(spans, folder / SPANS_GRAPH)
         _restore(names, folder / NAMES_GRAPH)
-        table = model.encoder.embeddings(list(range(config.vocab_size)))
+        table = model.encoder.embeddings(list(range(spans.encoder.config.vocab_size)))
         vectors = zip(model.manifest.labels, map(torch.tensor, model.vectors), strict=True)
         labels = {label: vector for label, vector in vectors if label}
         return cls(featuriser, torch.from_numpy(table), spans, names, labels)
@@ -59,7 +53,6 @@ class Weights:
 
 def _networks(encoder: Any) -> tuple[SpanNetwork, NameNetwork]:
     """Both networks are given embeddings, so neither keeps a piece table."""
-    encoder.pooler = None
     encoder.set_input_embeddings(None)
     return SpanNetwork(encoder), NameNetwork(deepcopy(encoder))
 

@@ -1,11 +1,8 @@
 """Build a model like the bundled one."""
 
-import os
 import time
 from pathlib import Path
 from typing import Annotated
-
-os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 import torch
 import typer
@@ -13,8 +10,8 @@ from typer import Argument, Option
 
 import medshot
 from medshot.cli.messages import plain_errors, say
-from medshot.span import manifest
-from medshot.span.model import refuse_other_contents
+from medshot.core.model import is_model_folder, refuse_other_contents
+from medshot.span.model import open_span_model
 from medshot.span.terms import CLASSES, TermList
 from medshot.training.export import export
 from medshot.training.loop import Checkpoint
@@ -52,8 +49,8 @@ def build(
         say(f"{name}: {len(documents):,} documents, and {dropped} left out for evaluation text")
 
     torch.manual_seed(seed)
-    if Path(encoder, manifest.FILE).is_file():
-        weights = Weights.from_model(medshot.load(encoder))
+    if is_model_folder(Path(encoder)):
+        weights = Weights.from_model(open_span_model(Path(encoder)))
     else:
         terms = TermList.build({name: mixture.terms[name] for name in CLASSES})
         weights = Weights.from_encoder(encoder, terms)

@@ -1,6 +1,6 @@
 """The networks of pre-training together, and their loss."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import torch
@@ -9,6 +9,7 @@ from torch.nn import functional
 
 from medshot.span.terms import N_FLAGS
 from medshot.training.network import SPAN_WIDTH, span_logits
+from medshot.training.pretrained import bfloat16_if_native
 from medshot.training.recipe.batches import Batch
 from medshot.training.recipe.kinds import Kind
 from medshot.training.weights import Weights
@@ -53,11 +54,12 @@ class Objective(nn.Module):
         labels = dict(zip(self.default_labels, self.defaults.detach(), strict=True))
         return replace(self.weights, labels=labels)
 
-    def forward(self, batch: Batch) -> Tensor:
+    def forward(self, make_batch: Callable[[], Batch]) -> Tensor:
+        batch = make_batch()  # Made only now, as an epoch of targets would fill the memory.
         masked = (torch.rand(batch.pieces.shape) < _MASKED_PIECES) & (batch.word_of_piece > 0)
         traits = batch.traits.clone()
         traits[torch.rand(len(traits)) < _WINDOWS_WITHOUT_FLAGS, :, :N_FLAGS] = 0
-        with torch.autocast("cpu", enabled=torch.cpu._is_avx512_bf16_supported()):
+        with bfloat16_if_native(traits.device):
             spans = self.spans(
                 self.weights.table[batch.pieces] * ~masked[:, :, None],
                 batch.word_of_piece,

@@ -7,7 +7,7 @@ from random import Random
 import numpy as np
 import torch
 
-from medshot.training.loop import Checkpoint, Step, train
+from medshot.training.loop import Checkpoint, Schedule, Step, train
 from medshot.training.recipe.batches import Batch, group_examples, make_batch
 from medshot.training.recipe.mixture import Mixture
 from medshot.training.recipe.objective import Objective
@@ -36,4 +36,6 @@ def pretrain(
         weight_decay=0.03,
         fused=True,
     )
-    return train(objective, optimiser, batches_of, epochs=epochs, seed=seed, checkpoint=checkpoint)
+    clip = partial(torch.nn.utils.clip_grad_norm_, max_norm=1.0, foreach=True)
+    schedule = Schedule(epochs, warm_up=0.03, decay=True, clip=clip)
+    return train(objective, optimiser, batches_of, schedule, seed=seed, checkpoint=checkpoint)

@@ -1,0 +1,60 @@
+"""A corpus in its parts: for training, for early stopping and for testing."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from random import Random
+from typing import NamedTuple
+
+from medshot.core.document import Document
+from medshot.core.errors import MedshotError
+from medshot.formats.reading import read
+
+_PART_NAMES = {"train": "train", "training": "train", "dev": "dev", "devel": "dev"}
+_PART_NAMES |= {"valid": "dev", "validation": "dev", "test": "test"}
+
+
+class Split(NamedTuple):
+    train: list[Document]
+    dev: list[Document]
+    test: list[Document]
+
+
+def read_split(path: Path) -> Split:
+    """A folder with parts named train, test and perhaps dev; or else any corpus, as `train`."""
+    parts: dict[str, list[Path]] = {"train": [], "dev": [], "test": []}
+    for child in sorted(path.iterdir()) if path.is_dir() else []:
+        part = _PART_NAMES.get(child.name.lower().split(".")[0])
+        if part and child.suffix.lower() != ".ann":
+            parts[part].append(child)
+    if not (parts["train"] and parts["test"]):
+        return Split(read(path), [], [])
+    if twins := next((paths for paths in parts.values() if len(paths) > 1), None):
+        raise MedshotError(f"{path}: cannot choose between {twins[0].name} and {twins[1].name}")
+    return Split(*([note for file in files for note in read(file)] for files in parts.values()))
+
+
+def fold(split: Split, number: int, folds: int) -> Split:
+    """Pool the annotated documents, and hold out one of `folds` shares, always the same ones."""
+    pool = [document for part in split for document in part if document.spans is not None]
+    if len(pool) < folds:
+        raise MedshotError(
+            f"{folds} annotated documents are needed to hold out one part in {folds}"
+        )
+    Random(0).shuffle(pool)
+    return Split([d for i, d in enumerate(pool) if i % folds != number], [], pool[number::folds])
+
+
+def word_count(documents: Sequence[Document]) -> int:
+    return sum(len(document.text.split()) for document in documents)
+
+
+def capped(documents: list[Document], most_words: int | None) -> list[Document]:
+    """A fixed random choice of whole documents, with at most that many words but at least one."""
+    if most_words is None or word_count(documents) <= most_words:
+        return documents
+    kept: list[Document] = []
+    for document in Random(0).sample(documents, len(documents)):
+        if (most_words := most_words - word_count([document])) < 0 and kept:
+            break
+        kept.append(document)
+    return kept
