@@ -21,7 +21,7 @@ def parse_json(text: str) -> Any:
 def to_document(record: Any, fallback_id: str, annotations: bool) -> Document:
     fields = as_object(record, "a record")
     text = take(fields, "text", str)
-    name = take(fields, "id", str | int | None)
+    name = take(fields, "id", object)
     marks = take(fields, "spans", list | None if annotations else object)
     spans = None
     if annotations and marks is not None:

@@ -74,8 +74,11 @@ def unsupported(path: Path) -> MedshotError:
 
 
 def writer_for(target: Path, name: str | None) -> Format:
-    is_folder = target.is_dir() or not target.suffix
-    name = name or ("brat" if is_folder else _by_suffix(suffix_of(target)))
+    if not name and target.is_dir():
+        name = "brat"
+    elif not name and not target.suffix:
+        name = "jsonl" if target.exists() else "brat"  # Such as /dev/null, or a new folder.
+    name = name or _by_suffix(suffix_of(target))
     if name not in WRITABLE:
         suffixes = ", ".join(entry.suffixes[0] for entry in FORMATS.values() if entry.write)
         raise MedshotError(

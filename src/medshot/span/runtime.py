@@ -23,9 +23,13 @@ def open_graph(path: Path) -> onnxruntime.InferenceSession:
     options.intra_op_num_threads = 1  # A window for each core is faster than cores for a window.
     options.enable_mem_pattern = False  # It would keep a plan for every shape of window.
     options.log_severity_level = 4
-    # Without 8-bit dot-product instructions, the usual x86 kernels overflow.
-    options.add_session_config_entry("session.x64quantprecision", "1")
-    return onnxruntime.InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])
+    # Fused with the addition before it, layer normalisation is several times slower.
+    return onnxruntime.InferenceSession(
+        path.read_bytes(),
+        options,
+        ["CPUExecutionProvider"],
+        disabled_optimizers=["SkipLayerNormFusion"],
+    )
 
 
 def in_parallel(work: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:

@@ -84,7 +84,7 @@ def _export_graph(network: nn.Module, path: Path, **inputs: tuple[Tensor, int]) 
             network.eval(),
             tuple(sample for sample, _ in inputs.values()),
             dynamic_shapes=[{axis: Dim.DYNAMIC} for _, axis in inputs.values()],
-            opset_version=18,
+            opset_version=20,
             verbose=False,
         )
     assert program is not None

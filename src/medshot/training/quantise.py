@@ -7,8 +7,12 @@ import torch
 from torch import Tensor, nn
 
 
-def quantise(matrix: Tensor) -> tuple[Tensor, Tensor]:
-    scales = matrix.abs().amax(1).clamp(min=1e-12) / 127
+# On x86 without 8-bit dot-product instructions, two products of 255 and a weight must fit 16 bits.
+_LARGEST_WEIGHT = 64
+
+
+def quantise(matrix: Tensor, largest: int = 127) -> tuple[Tensor, Tensor]:
+    scales = matrix.abs().amax(1).clamp(min=1e-12) / largest
     return (matrix / scales[:, None]).round().to(torch.int8), scales
 
 
@@ -24,7 +28,7 @@ class _ExportedLinear(nn.Module):
 
     def __init__(self, linear: nn.Linear) -> None:
         super().__init__()
-        levels, scales = quantise(linear.weight.detach())
+        levels, scales = quantise(linear.weight.detach(), _LARGEST_WEIGHT)
         self.register_buffer("levels", levels.T.contiguous())
         self.register_buffer("scales", scales)
         self.bias = linear.bias
