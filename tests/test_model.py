@@ -83,7 +83,10 @@ def test_spans_are_ordered_slices_of_any_text(bundled, noise):
     assert all(left.end <= right.start for left, right in pairwise(spans))
 
 
-@pytest.mark.parametrize("unit", ["He takes warfarin daily. ", "warfarin and ", "warfarin\n"])
+@pytest.mark.parametrize(
+    "unit",
+    ["He takes warfarin daily. ", "she takes warfarin and sleeps well but ", "- warfarin 5 mg\n"],
+)
 def test_a_long_document_is_covered_whole(bundled, unit):
     assert found(bundled.tag(unit * 700)).count(("warfarin", "Drug")) == 700
 

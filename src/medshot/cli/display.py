@@ -45,7 +45,7 @@ def show_documents(documents: Iterable[Document]) -> None:
                 )
         note.rstrip()
         screen.print(printable(name_of(document, position)), style="dim")
-        screen.print(note, end="\n\n")
+        screen.print(note, end="\n\n", soft_wrap=True)
 
 
 def show_learned(model: Model, remarks: list[str], folder: str) -> None:

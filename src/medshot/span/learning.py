@@ -19,7 +19,6 @@ from medshot.span.manifest import Manifest
 from medshot.span.model import SpanModel
 from medshot.span.runtime import in_parallel
 
-_THRESHOLD = 0.27
 _SAMPLE_WORDS = 10_000  # Beyond this many words, a smaller share of the negatives is kept.
 
 
@@ -51,7 +50,9 @@ def learn_labels(
 
     counts = Counter(mention.label for mention in positives)
     mentions = {label: counts[number] for number, label in enumerate(labels)}
-    manifest = Manifest([*labels], _THRESHOLD, max_width, nesting_of(examples), mentions)
+    manifest = Manifest(
+        [*labels], max_width=max_width, nesting=nesting_of(examples), mentions=mentions
+    )
     return SpanModel(encoder, vectors, manifest)
 
 

@@ -9,7 +9,7 @@ from medshot.span.features import MAX_WIDTH, USUAL_WIDTH
 @dataclass(frozen=True)
 class Manifest:
     labels: list[str | None]  # One for each label vector; None competes but is not reported.
-    threshold: float  # The lowest score that is reported.
+    threshold: float = 0.3  # The lowest score that is reported; chosen on development data.
     max_width: int = USUAL_WIDTH  # In words.
     nesting: list[list[int]] = field(default_factory=list)  # Pairs of outer and inner label.
     mentions: dict[str, int] = field(default_factory=dict)

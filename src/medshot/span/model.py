@@ -24,7 +24,6 @@ from medshot.span.manifest import Manifest
 from medshot.span.runtime import in_parallel
 
 BUNDLED = Path(__file__).parent / "bundled"
-NAMES_THRESHOLD = 0.3
 _VECTORS, _ENCODER = "labels.safetensors", "encoder"
 
 
@@ -87,7 +86,7 @@ class SpanModel(Model):
     def by_name(self, labels: list[str]) -> Self:
         """A model on the same encoder that finds `labels` from their names alone."""
         vectors = self.encoder.name_vectors(labels)
-        return replace(self, vectors=vectors, manifest=Manifest([*labels], NAMES_THRESHOLD))
+        return replace(self, vectors=vectors, manifest=Manifest([*labels]))
 
     def only(self, labels: list[str]) -> Self:
         reported = selected(self.manifest.labels, labels)

@@ -21,8 +21,6 @@ from medshot.training.network import SPAN_WIDTH, span_logits
 from medshot.training.quantise import quantise, quantised_for_export
 from medshot.training.weights import Weights
 
-DEFAULT_THRESHOLD = 0.3
-
 
 class _Scorer(nn.Module):
     """One window's logits and span vectors."""
@@ -71,9 +69,7 @@ def export(weights: Weights, folder: Path, *, eight_bit: bool = True) -> None:
         weights.featuriser.tokenizer.save(str(parts / encoder.TOKENIZER), pretty=False)
         weights.spans.encoder.config.to_json_file(parts / encoder.ARCHITECTURE)
         vectors = np.stack([vector.detach().numpy() for vector in weights.labels.values()])
-        SpanModel(Encoder(parts), vectors, Manifest([*weights.labels], DEFAULT_THRESHOLD)).save(
-            folder
-        )
+        SpanModel(Encoder(parts), vectors, Manifest([*weights.labels])).save(folder)
 
 
 def _export_graph(network: nn.Module, path: Path, **inputs: tuple[Tensor, int]) -> None:
