@@ -6,7 +6,6 @@ from copy import deepcopy
 import torch
 from torch import Tensor, nn
 
-
 # On x86 without 8-bit dot-product instructions, two products of 255 and a weight must fit 16 bits.
 _LARGEST_WEIGHT = 64
 
