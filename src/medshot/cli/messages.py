@@ -17,12 +17,12 @@ Item = TypeVar("Item")
 # A file or a note must not be able to send commands to the terminal.
 _CONTROLS = dict.fromkeys(
     [*range(9), *range(11, 32), *range(127, 160), *range(0xD800, 0xE000)], "�"
-)
+) | dict.fromkeys([11, 12, 13], "\n")
 _CLEAR_LINE = "\r\x1b[K"
 
 
 def printable(text: str) -> str:
-    return text.replace("\r\n", "\n").translate(_CONTROLS | dict.fromkeys([11, 12, 13], "\n"))
+    return text.replace("\r\n", "\n").translate(_CONTROLS)
 
 
 def say(message: str) -> None:

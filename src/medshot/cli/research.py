@@ -99,5 +99,6 @@ def compare(
             say(f"{run.corpus}, {run.method}, {run.budget}, seed {run.seed}: F1 {100 * run.f1:.1f}")
     report = comparison_report.Report(results.Results.load(output))
     report.write(output)
-    display.show_table(report.f1_table().headings, report.f1_table().rows)
+    scores = report.f1_table()
+    display.show_table(scores.headings, scores.rows)
     print(f"The full report is {output / comparison_report.PAGE}")
