@@ -45,6 +45,9 @@ def compare(
         int | None, Option(min=2, metavar="K", help="Cross-validate by document instead.")
     ] = None,
     train_words: Annotated[int | None, Option(min=1, metavar="N", help="At most.")] = None,
+    dev_words: Annotated[
+        int | None, Option(min=1, metavar="N", help="At most; by default as for the test.")
+    ] = None,
     test_words: Annotated[int | None, Option(min=1, metavar="N", help="At most.")] = None,
     changes: Annotated[
         list[str] | None, Option("--set", metavar="METHOD.KEY=VALUE", help="May be repeated.")
@@ -73,7 +76,7 @@ def compare(
     plan = Plan(
         list(METHODS) if methods == "all" else list(map(known_method, label_list(methods))),
         label_list(budgets.lower()),
-        *(seeds, folds, train_words, test_words),
+        *(seeds, folds, train_words, dev_words, test_words),
         settings=settings,
         sources=[medshot.read(path) for path in source or []],
         device=device,

@@ -153,19 +153,20 @@ class FewShotTagger(Tagger):
         tags = torch.tensor([tag for s in support.sentences for tag in tag_set.encode(s)])
         members = functional.one_hot(tags, len(tag_set)).T.to(references)
         means = members / members.sum(1, keepdim=True).clamp(min=1)
+        encoder = self.encoders.words
         if vectors is None:
-            pairs = [self._pairwise(query, support, means) for query in queries]
-            words, prototypes = (
-                [pair[0] for pair in pairs],
-                torch.stack([pair[1] for pair in pairs]),
-            )
+            own, each = zip(*(self._pairwise(q, support, means) for q in queries), strict=True)
+            words, prototypes = pad_sequence(list(own), batch_first=True), torch.stack(each)
         else:
-            words, prototypes = self.encoders.words(queries), (means @ vectors)[None]
+            words = (
+                pad_sequence(encoder(queries), True) if self.training else encoder.frozen(queries)
+            )
+            prototypes = (means @ vectors)[None]
         _, basis = error_directions(prototypes, references)
         centres = (1 - self.settings.beta) * prototypes + self.settings.beta * references
         # Projecting onto the errors' null space is subtracting the part that lies in their span.
         projected = centres - centres @ basis.mT @ basis
-        return 2 * self.scale * pad_sequence(words, batch_first=True) @ projected.mT
+        return 2 * self.scale * words @ projected.mT
 
     def _pairwise(self, query: Words, support: Corpus, means: Tensor) -> tuple[Tensor, Tensor]:
         """The query's word vectors, as a mean over its pairings, and the prototypes from them."""

@@ -54,7 +54,7 @@ def _split_for(whole: Split, plan: Plan, seed: int) -> Split:
         whole = fold(whole, seed, plan.folds)
     elif not whole.test:
         whole = fold(whole, 0, _HELD_OUT_PARTS)
-    limits = plan.train_words, plan.test_words, plan.test_words
+    limits = plan.train_words, plan.dev_words or plan.test_words, plan.test_words
     return Split(*map(capped, whole, limits))
 
 

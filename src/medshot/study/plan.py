@@ -17,6 +17,7 @@ class Plan:
     seeds: int
     folds: int | None = None  # Cross-validate, with a run for each fold in place of each seed.
     train_words: int | None = None
+    dev_words: int | None = None
     test_words: int | None = None
     settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # By method.
     sources: Sequence[list[Document]] = ()

@@ -1,7 +1,7 @@
 """A BERT-style encoder that gives one vector for each word: that of its first piece."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -18,7 +18,7 @@ from medshot.training.pretrained import bfloat16_if_native, blank_encoder, fetch
 
 _WINDOW_PIECES = 126
 _WORD_CHARACTERS = 30  # Only a word's first piece is used, so its far end changes little.
-_BATCH_PIECES = 1024
+_EFFICIENT_PIECES, _BATCH_PIECES = 150, 1024
 
 
 class WordEncoder(nn.Module):
@@ -94,30 +94,42 @@ class WordEncoder(nn.Module):
         return self.tokenizer.encode(list(window), list(other) or None, is_pretokenized=True)
 
     def _run(self, encodings: Sequence[Encoding]) -> list[Tensor]:
-        """Run in batches of about one length, so that little time goes on padding."""
-        order = sorted(range(len(encodings)), key=lambda index: len(encodings[index]))
-        outputs: dict[int, Tensor] = {}
-        device = self.model.device
-        while order:
-            batch = [order.pop()]
-            longest = len(encodings[batch[0]])
-            while (
-                order
-                and longest * len(batch) < _BATCH_PIECES
-                and len(encodings[order[-1]]) > 0.6 * longest
+        if not encodings:
+            return []
+        device, outputs = self.model.device, {}
+        # One look-up and one cast of the weights serve every batch, which spares their gradients.
+        ids = torch.tensor([piece for encoding in encodings for piece in encoding.ids])
+        embedded = self.model.get_input_embeddings()(ids.to(device))
+        rows = embedded.split(list(map(len, encodings)))
+        with bfloat16_if_native(device):
+            for batch in _by_length(encodings):
+                types, mask = (
+                    pad_sequence([torch.tensor(getattr(encodings[i], field)) for i in batch], True)
+                    for field in ("type_ids", "attention_mask")
+                )
+                inputs = {"attention_mask": mask.to(device)}
+                if getattr(self.model.config, "type_vocab_size", 0) > 1:
+                    inputs["token_type_ids"] = types.to(device)
+                padded = pad_sequence([rows[index] for index in batch], True)
+                hidden = self.model(inputs_embeds=padded, **inputs)[0].float()
+                outputs |= dict(zip(batch, hidden, strict=True))
+        return [outputs[index][: len(encoding)] for index, encoding in enumerate(encodings)]
+
+
+def _by_length(encodings: Sequence[Encoding]) -> Iterator[list[int]]:
+    """Batches of about one length, so that little time goes on padding."""
+    order = sorted(range(len(encodings)), key=lambda index: len(encodings[index]))
+    while order:
+        batch = [order.pop()]
+        longest = len(encodings[batch[0]])
+        while order and longest * len(batch) < _BATCH_PIECES:
+            if (
+                longest * len(batch) > _EFFICIENT_PIECES
+                and len(encodings[order[-1]]) < 0.8 * longest
             ):
-                batch.append(order.pop())
-            ids, types, mask = (
-                pad_sequence([torch.tensor(getattr(encodings[i], field)) for i in batch], True)
-                for field in ("ids", "type_ids", "attention_mask")
-            )
-            inputs = {"input_ids": ids, "attention_mask": mask}
-            if getattr(self.model.config, "type_vocab_size", 0) > 1:
-                inputs["token_type_ids"] = types
-            with bfloat16_if_native(device):
-                hidden = self.model(**{name: x.to(device) for name, x in inputs.items()})[0].float()
-            outputs |= {i: row[: len(encodings[i])] for i, row in zip(batch, hidden, strict=True)}
-        return [outputs[index] for index in range(len(encodings))]
+                break
+            batch.append(order.pop())
+        yield batch
 
 
 def _word_vectors(encoding: Encoding, pieces: Tensor, side: int = 0) -> Tensor:
