@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 
@@ -27,6 +28,17 @@ def tiny_encoder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("encoder")
     make_encoder(folder)
     return str(folder)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read_text(content, name="notes.txt", **options):
+        if not isinstance(content, str | bytes):
+            content = json.dumps(content)
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return medshot.read(tmp_path / name, **options)
+
+    return read_text
 
 
 @pytest.fixture

@@ -1,7 +1,10 @@
 import re
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from hypothesis import strategies as st
 
+import medshot
 from medshot import Document, Span
 
 
@@ -15,6 +18,12 @@ def marked(markup, **options):
     return Document(text, spans, **options)
 
 
+def round_trip(notes, name, format=None, **reading):
+    with TemporaryDirectory() as folder:
+        medshot.write(notes, Path(folder, name), format=format)
+        return medshot.read(Path(folder, name), **reading)
+
+
 def found(document):
     return [(span.text, span.label) for span in document.spans]
 
@@ -26,7 +35,7 @@ EXAMPLES = [
     marked("Seen in clinic today. No concerns.", id="d"),
 ]
 
-_UNITS = [*'ab Z19.,-#|<&"\t\n\r', "\r\n", "é", "e\u0301", "😷", "\u200b", "\u2028"]
+_UNITS = [*"=;'", *'ab Z19.,-#|<&"\t\n\r', "\r\n", "é", "e\u0301", "😷", "\u200b", "\u2028"]
 awkward_text = st.lists(st.sampled_from(_UNITS), max_size=60).map("".join)
 
 

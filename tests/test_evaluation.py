@@ -1,3 +1,4 @@
+from collections import Counter
 from dataclasses import replace
 from itertools import permutations
 from random import Random
@@ -13,6 +14,9 @@ from seqeval.metrics import classification_report
 import medshot
 from medshot import Document, MedshotError, MedshotWarning, Span
 from medshot.core.tags import decode_tags
+from medshot.evaluation.mistakes import outcomes
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*none in common")
 
 
 def noisy_corpus(size):
@@ -106,6 +110,27 @@ def test_unannotated_gold_is_not_scored_as_empty():
         assert medshot.evaluate([predictions[0], Document("cold")], predictions).micro.f1 == 1
 
 
-def test_labels_that_differ_only_in_case_are_named():
-    with pytest.warns(MedshotWarning, match="'Drug' and 'drug'"):
-        medshot.evaluate([marked("[statin](Drug)")], [marked("[statin](drug)")])
+def test_each_error_is_of_one_kind():
+    gold = marked("[a](X) [b c](X) [d](X) [e](X) f")
+    predicted = marked("[a](X) [b](X) c [d](Y) e [f](X)")
+    kinds = sorted(outcome.kind for outcome in outcomes(gold.spans, predicted.spans))
+    assert kinds == ["missed", "right", "spurious", "wrong boundary", "wrong label"]
+
+
+@given(st.lists(spans_within(12), max_size=6), st.lists(spans_within(12), max_size=6))
+def test_outcomes_hold_every_mention_once_and_agree_with_the_score(gold, predicted):
+    found = list(outcomes(gold, predicted))
+    assert Counter(o.gold for o in found if o.gold) == Counter(gold)
+    assert Counter(o.predicted for o in found if o.predicted) == Counter(predicted)
+    right = Counter(gold) & Counter(predicted)
+    assert sum(outcome.kind == "right" for outcome in found) == right.total()
+
+
+def test_a_label_in_another_case_is_the_same_label():
+    with pytest.warns(MedshotWarning, match="'drug' is taken as 'Drug'"):
+        assert medshot.evaluate([marked("[a](Drug)")], [marked("[a](drug)")]).micro.f1 == 1
+
+
+def test_labels_with_nothing_in_common_are_pointed_out():
+    with pytest.warns(MedshotWarning, match="none in common"):
+        medshot.evaluate([marked("[a](Drug)")], [marked("[a](Medicine)")])

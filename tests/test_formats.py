@@ -1,12 +1,8 @@
 import gzip
 import json
-import warnings
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pytest
-from helpers import documents, found, marked
-from hypothesis import given
+from helpers import found, round_trip
 
 import medshot
 from medshot import Document, MedshotError, MedshotWarning, Span
@@ -26,21 +22,6 @@ SAMPLES = {
     "conll columns": "# sent_id = 1\nStart VB O\naspirin  NN I-Drug \n. . O\n",
     "pubtator": "7|t|Start\n7|a|aspirin.\n7\t6\t13\taspirin\tDrug\tD001241\n7\tCID\tD1\tD2\n",
 }
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read_text(content, name="notes.txt", **options):
-        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return medshot.read(tmp_path / name, **options)
-
-    return read_text
-
-
-def round_trip(notes, name):
-    with TemporaryDirectory() as folder:
-        medshot.write(notes, Path(folder, name))
-        return medshot.read(Path(folder, name))
 
 
 @pytest.mark.parametrize("sample", SAMPLES)
@@ -86,7 +67,7 @@ def test_a_plain_note_is_one_unannotated_document(read, text):
 
 
 def test_conll_sentences_are_documents_unless_there_are_markers(read):
-    rows = "a B-X\nb I-X\n\nc I-X\n\n"
+    rows = "a I-X\nb I-X\n\nc I-X\n\n"
     assert [d.text for d in read(rows)] == ["a b", "c"]
     first, second = read(f"{rows}-docstart- -X- O\n\n# B-X\n")
     assert (first.text, found(first)) == ("a b\nc", [("a b", "X"), ("c", "X")])
@@ -107,7 +88,7 @@ def test_a_folder_is_read_in_order_and_names_what_it_skips(tmp_path):
     (tmp_path / "ward").mkdir()
     for name in ["b.txt", "a.txt", "ward/a.txt", ".hidden", "scan.pdf"]:
         (tmp_path / name).write_text("Well.")
-    with pytest.warns(MedshotWarning, match="skipped 1 file of other kinds: scan.pdf"):
+    with pytest.warns(MedshotWarning, match="1 file skipped, as of another kind: scan.pdf"):
         assert [document.id for document in medshot.read(tmp_path)] == ["a", "b", "ward/a"]
 
 
@@ -141,11 +122,28 @@ def test_other_fields_survive(read):
         ("a.txt", '{"text": "SECRET\n{"text": "a"}', "a.txt, line 1: not valid JSON"),
         ("a.json", '[{"text": "a"},\n {"text": SECRET}]', "a.json: not valid JSON at line 2"),
         ("a.txt", "a O\nb B-X\nSECRET\nc O\nd O\n", "a.txt, line 3: expected a token"),
-        ("a.txt", "1|t|SECRET\n1\t0\t3\tRET\tX\n", "line 2: span 0-3 quotes other text"),
+        ("a.txt", "1|t|SECRET\n1\t0\t3\tRET\tX\n", "line 1: note 1: span 0-3 quotes other text"),
         ("a.txt", b"ok\nSECRET caf\xe9", "line 2: not UTF-8"),
         ("a.txt", "SECRET".encode("utf-16-le"), "not UTF-8"),
         ("a.txt.gz", gzip.compress(b"SECRET")[:-9], "damaged or cut short"),
-        ("a.csv", "id,text\n1,SECRET\n", "not in a format that Medshot reads"),
+        ("a.docx", "SECRET", "not in a format that Medshot reads"),
+        ("a.csv", "SECRET,b\n1,2\n", "no column is called text.*--text-column"),
+        ("a.csv", "note,report\nSECRET,b\n", "in note or report; choose with --text-column"),
+        ("a.csv", "id,text\n1,SECRET, and more\n", "line 2: it has more cells"),
+        ("a.csv", 'id,text\n1,"SECRET\n2,b\n', "line 2: a quotation mark is not closed"),
+        ("a.csv", b"id,text\n1,SECRET caf\xe9\n", "line 2: not UTF-8.*--encoding"),
+        ("a.csv", "text,start,end,label\nSECRET,0,2,X\nb,x,1,X", 'line 3: "start" must be'),
+        ("a.xlsx", "SECRET", "not a workbook"),
+        ("a.parquet", "SECRET", "not Parquet"),
+        ("a.xml", "<a><TEXT>SECRET</a>", "line 1: not valid XML"),
+        ("a.xml", "<note>SECRET</note>", "neither BioC nor i2b2"),
+        ("a.xml", "<a>" * 100_000, "nested more than 50 deep"),
+        ("a.xml", '<!DOCTYPE a [<!ENTITY b "SECRET">]><a><TEXT>&b;</TEXT></a>', "entities"),
+        ("a.txt", "Start [SECRET](Drug) for [pain](Symptom", "line 1: column 31: expected"),
+        ("a.json", '{"tokens": ["SECRET"], "ner_tags": [1]}', "--tag-names"),
+        ("a.json", '{"tokens": ["SECRET"], "ner_tags": []}', "1 tokens and 0 tags"),
+        ("a.json", '[{"tokenized_text": ["SECRET"], "ner": [[0, 1, "X"]]}]', "not among the 1"),
+        ("a.json", '[{"data": {"text": "https://host/SECRET.txt"}}]', "address of its text"),
         ("a.ann", "T1\tX 0 6\tSECRET\n", "no .txt file beside it"),
     ],
     ids=lambda value: str(value)[:30],
@@ -154,64 +152,3 @@ def test_bad_input_is_named_and_not_quoted(read, name, content, message):
     with pytest.raises(MedshotError, match=message) as caught:
         read(content, name)
     assert "SECRET" not in str(caught.value)
-
-
-@pytest.mark.parametrize("name", ["out.jsonl", "out.json", "out.jsonl.gz", "brat"])
-@given(document=documents())
-def test_lossless_formats_round_trip(name, document):
-    assert round_trip([document], name) == [document]
-
-
-@given(documents(fragments=False))
-def test_pubtator_keeps_offsets(document):
-    with warnings.catch_warnings(action="ignore"):
-        [back] = round_trip([document], "out.pubtator")
-    assert [(s.parts, s.label) for s in back.spans] == [(s.parts, s.label) for s in document.spans]
-    assert back.text.split() == document.text.split()
-
-
-@given(documents())
-def test_conll_keeps_each_mention_or_warns(document):
-    def letters(notes):
-        return sorted(("".join(s.text.split()), s.label) for note in notes for s in note.spans)
-
-    with warnings.catch_warnings(record=True, action="always") as caught:
-        back = round_trip([document], "out.conll")
-    assert (letters(back) == letters([document])) or caught
-    assert set(letters(back)) <= set(letters([document]))
-    assert "".join(word for note in back for word in note.text.split()) == "".join(
-        document.text.split()
-    )
-
-
-def test_conll_keeps_its_tokens_and_sentences(read, tmp_path):
-    rows = "-DOCSTART-\tO\n\nIL-2\tB-Gene\nrose\tO\n3.5\tO\n\nLow\tO\nNa+\tB-Lab test\n\n"
-    medshot.write(read(rows), tmp_path / "out.conll")
-    assert (tmp_path / "out.conll").read_text() == rows
-
-
-def test_conll_parts_tokens_at_the_edges_of_mentions():
-    [back] = round_trip([marked("Take [metformin](Drug)[500mg](Dose), daily.")], "out.conll")
-    assert back == marked("Take [metformin](Drug) [500mg](Dose) , daily .", id="out-1")
-
-
-def test_a_writer_says_what_it_left_out(tmp_path):
-    nested = Document("left knee pain", [Span(0, 14, "Symptom"), Span(5, 9, "Site")], id="n1")
-    with pytest.warns(MedshotWarning, match=r"overlapping .* left out \(1\): n1 at 5"):
-        medshot.write([nested], tmp_path / "out.conll")
-
-
-def test_an_id_cannot_lead_out_of_a_brat_folder(tmp_path):
-    with pytest.warns(MedshotWarning, match="escaped"):
-        medshot.write([Document("a", [], id="../x")], tmp_path / "out")
-    assert [path.name for path in tmp_path.iterdir()] == ["out"]
-    assert len(medshot.read(tmp_path / "out")) == 1
-
-
-def test_brat_neither_overwrites_a_note_nor_a_folder(tmp_path):
-    with pytest.raises(MedshotError, match="two documents have the id"):
-        medshot.write([Document("a", id="x"), Document("b", id="x")], tmp_path / "out")
-    assert not list(tmp_path.iterdir())
-    (tmp_path / "mine.txt").write_text("keep")
-    with pytest.raises(MedshotError, match="empty folder"):
-        medshot.write([Document("a")], tmp_path)

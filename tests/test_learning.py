@@ -97,3 +97,9 @@ def test_dev_notes_set_the_threshold(learned):
     assert medshot.evaluate(dev, learned).micro.f1 < 1
     tuned = medshot.learn(EXAMPLES, dev=dev)
     assert tuned.dev_f1 == medshot.evaluate(dev, tuned).micro.f1 == 1
+
+
+def test_spans_within_a_word_and_after_a_zero_width_character_are_learned():
+    example = marked("Take\u200b[metformin](Drug)[500mg](Dose) daily.")
+    model = medshot.learn([example])
+    assert found(model.tag(example.text)) == found(example)

@@ -12,6 +12,7 @@ from medshot.core.words import split_words
 from medshot.evaluation.sampling import greedy_sample, sentences_of
 
 
+@pytest.mark.filterwarnings("ignore:.*not sampled, as blank")
 @given(st.lists(st.text("ABC", max_size=4).map(Counter)), st.integers(1, 5), st.booleans())
 def test_each_label_reaches_its_shots_and_pruning_leaves_nothing_spare(counts, shots, prune):
     def is_enough(indices):
@@ -28,6 +29,7 @@ def test_the_rarest_label_is_drawn_first_and_credits_the_others():
     assert greedy_sample([*[Counter("A")] * 9, Counter("AB")], 1, Random(0), prune=False) == [9]
 
 
+@pytest.mark.filterwarnings("ignore:.*not sampled, as blank")
 @given(documents())
 def test_sentences_keep_every_mention_of_words(document):
     kept = [mention for sentence in sentences_of([document]) for mention in found(sentence)]

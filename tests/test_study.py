@@ -235,3 +235,17 @@ XMI = '<x xmlns:c="c"><c:Sofa sofaString="rash on senna"/><c:CLINENTITY begin="0
 )
 def test_corpora_with_formats_of_their_own_are_converted(name, files, expected):
     assert found(CONVERSIONS[name](files).train[0]) == expected
+
+
+def test_the_error_report_sorts_errors_and_keeps_text_as_text(command, tmp_path, rendered):
+    script = "<script>document.body.remove()</script>"
+    medshot.write(
+        [marked(f"{script} [knee pain](A) [rash](A) [gout](B) ok")], tmp_path / "gold.csv"
+    )
+    medshot.write([marked(f"{script} knee [pain](A) [rash](C) gout [ok](A)")], tmp_path / "p.jsonl")
+    command("evaluate", "gold.csv", "--predictions", "p.jsonl", "--rename", "C=B", "-o", "r.html")
+    body = rendered(tmp_path / "r.html")
+    for heading in ["Missed (1)", "Spurious (1)", "Wrong boundary (1)", "Wrong label (1)"]:
+        assert heading in body
+    assert "<mark>knee </mark><mark><u>pain</u></mark>" in body
+    assert "&lt;script&gt;" in body

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from medshot.core.alignment import annotated, warn_if_predicted
 from medshot.core.document import Document
 from medshot.core.errors import MedshotError
 from medshot.core.labels import label_list
@@ -64,6 +65,7 @@ def learn(
     """
     method = known_method(method)
     documents = _annotated(examples, "the examples")
+    warn_if_predicted(documents)
     held_out = [] if dev is None else _annotated(dev, "the dev notes")
     if method == "span":
         _refuse_for_span(settings=bool(settings), source=bool(sources), device=device != "cpu")
@@ -100,7 +102,7 @@ def evaluate(
     documents = _documents(gold)
     if isinstance(predictions, Model):
         predictions = predictions.tag_many(documents, progress=progress)
-    return score_pairs(pair_up(documents, _documents(predictions)))
+    return score_pairs(pair_up(documents, _documents(predictions, predictions=True)))
 
 
 def _refuse_for_span(**given: bool) -> None:
@@ -114,19 +116,12 @@ def _source(given: Documents | Model, device: str) -> list[Document] | Model:
     return given if isinstance(given, Model) else _annotated(given, "the source")
 
 
-def _documents(given: Documents) -> list[Document]:
-    documents = read(given) if isinstance(given, str | os.PathLike) else list(given)
+def _documents(given: Documents, **reading: Any) -> list[Document]:
+    documents = read(given, **reading) if isinstance(given, str | os.PathLike) else list(given)
     if not all(isinstance(document, Document) for document in documents):
         raise MedshotError("expected a path or a list of Document objects")
     return documents
 
 
 def _annotated(given: Documents, what: str) -> list[Document]:
-    documents = _documents(given)
-    if not any(span.text.strip() for document in documents for span in document.spans or ()):
-        place = given if isinstance(given, str | os.PathLike) else what
-        raise MedshotError(
-            f"{place}: no mention is marked; at least one note needs spans, such as "
-            '"spans": [{"start": 6, "end": 13, "label": "Drug"}]'
-        )
-    return documents
+    return annotated(_documents(given), given if isinstance(given, str | os.PathLike) else what)

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from medshot.cli import corpora, demo, extraction, research
-from medshot.cli.messages import plain_errors
+from medshot.cli import corpora, demo, extraction, research, scoring
+from medshot.cli.messages import LIST_PLACES, plain_errors
 
 app = typer.Typer(
     add_completion=False,
@@ -16,7 +16,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (
-    *(demo.demo, extraction.tag, extraction.learn, extraction.evaluate),
+    *(demo.demo, extraction.tag, extraction.learn, scoring.evaluate),
     *(corpora.convert, corpora.inspect, corpora.sample, research.methods, research.compare),
 ):
     app.command()(command)
@@ -33,8 +33,12 @@ def _options(
     _: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Show the version.")
     ] = False,
+    verbose: Annotated[
+        bool, typer.Option("-v", "--verbose", help="List every place that a warning is about.")
+    ] = False,
 ) -> None:
     """Find entities in medical text, from a few examples or none. No note leaves this machine."""
+    LIST_PLACES.set(verbose)
 
 
 def main() -> None:

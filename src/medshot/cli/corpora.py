@@ -10,59 +10,59 @@ import medshot
 from medshot.cli import display, options
 from medshot.cli.messages import ProgressLine
 from medshot.cli.options import write_output
+from medshot.cli.reading import Reading, reads
 from medshot.core.errors import located
-from medshot.core.files import refuse_to_replace, staged
+from medshot.core.files import refuse_to_replace
 from medshot.formats.reading import files_of
 
 
+@reads
 def convert(
+    reading: Reading,
     source: options.Input,
     output: Annotated[Path, options.OUTPUT],
-    format: options.InputFormat = None,
     to: options.OutputFormat = None,
 ) -> None:
     """Write notes and their annotations in another format."""
     refuse_to_replace(files_of(source), output)
     with ProgressLine() as progress:
-        write_output(progress.counting("notes", medshot.stream(source, format=format)), output, to)
+        write_output(progress.counting("notes", medshot.stream(source, **reading)), output, to)
 
 
+@reads
 def sample(
+    reading: Reading,
     corpus: options.Corpus,
     output: Annotated[Path, options.OUTPUT],
     shots: Annotated[int | None, Option(metavar="K", help="Mentions of each label.")] = None,
     fraction: Annotated[float | None, Option(metavar="SHARE", help="Or a share, as 0.1.")] = None,
     seed: options.Seed = 0,
     prune: Annotated[bool, Option(help="Drop sentences that K shots do not need.")] = True,
-    format: options.InputFormat = None,
     to: options.OutputFormat = None,
 ) -> None:
     """Draw a few example sentences from a corpus."""
     refuse_to_replace(files_of(corpus), output)
-    documents = medshot.read(corpus, format=format)
+    documents = medshot.read(corpus, **reading)
     with located(str(corpus)):
         drawn = medshot.sample(documents, shots=shots, fraction=fraction, seed=seed, prune=prune)
     write_output(drawn, output, to)
 
 
+@reads
 def inspect(
+    reading: Reading,
     corpus: options.Corpus,
-    output: Annotated[
-        Path | None, Option("-o", "--output", metavar="PAGE", help="An HTML report to write.")
-    ] = None,
+    output: options.Report = None,
     as_json: options.AsJson = False,
-    format: options.InputFormat = None,
 ) -> None:
     """Count a corpus's mentions, and audit its annotations."""
-    from medshot.study import inspection, inspection_report
+    from medshot.study import inspection, inspection_report, pages
 
     if output:
         refuse_to_replace(files_of(corpus), output)
-    found = inspection.inspect(medshot.read(corpus, format=format))
+    found = inspection.inspect(medshot.read(corpus, **reading))
     if output:
-        with staged(output) as draft:
-            page = inspection_report.inspection_page(found, corpus.resolve().name)
-            draft.write_text(page, "utf-8", "replace")
+        pages.save_page(inspection_report.inspection_page(found, corpus.resolve().name), output)
     if as_json:
         print(json.dumps(found.to_dict(), indent=2))
     else:

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from medshot.cli.messages import printable
+from medshot.cli.messages import lines_of, printable
 from medshot.core.document import Document, name_of
 from medshot.core.highlight import Palette, segments
 from medshot.core.model import Model
@@ -48,11 +48,11 @@ def show_documents(documents: Iterable[Document]) -> None:
         screen.print(note, end="\n\n", soft_wrap=True)
 
 
-def show_learned(model: Model, remarks: list[str], folder: str) -> None:
+def show_learned(model: Model, remarks: list[Warning | str], folder: str) -> None:
     screen, total = console(), counted(sum(model.mentions.values()), "mention")
     screen.print(f"Learned {counted(len(model.labels), 'label')} from {total}.")
     show_table(["Label", "Mentions"], model.mentions.items())
-    lines = [f"Note: {remark}." for remark in remarks]
+    lines = [line for remark in remarks for line in lines_of(remark, "Note: ")]
     if model.dev_f1 is not None:
         lines.append(
             f"F1 on the dev notes is {100 * model.dev_f1:.1f}. They guided the learning, so expect "

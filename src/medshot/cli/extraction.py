@@ -1,6 +1,5 @@
 """The commands that make and use an extractor."""
 
-import json
 import shlex
 import sys
 from pathlib import Path
@@ -12,18 +11,21 @@ import medshot
 from medshot.cli import display, options
 from medshot.cli.messages import ProgressLine, say
 from medshot.cli.options import STANDARD_STREAM, key_values, write_output
-from medshot.core.errors import MedshotError, collected_warnings
+from medshot.cli.reading import Reading, other_input, reads, relabeller
+from medshot.core.alignment import annotated
+from medshot.core.errors import collected_warnings
 from medshot.core.files import refuse_to_replace
 from medshot.core.model import refuse_other_contents
 from medshot.formats.reading import files_of
 
 
+@reads
 def tag(
+    reading: Reading,
     source: options.Input = STANDARD_STREAM,
     model: options.ModelFolder = None,
     labels: options.Labels = None,
     output: Annotated[Path | None, options.OUTPUT] = None,
-    format: options.InputFormat = None,
     to: options.OutputFormat = None,
     device: options.Device = "cpu",
 ) -> None:
@@ -35,16 +37,21 @@ def tag(
         refuse_to_replace([*files_of(source), *(files_of(model) if model else [])], output)
     if source == STANDARD_STREAM and sys.stdin.isatty():
         say("Type or paste a note, then press Ctrl-D on an empty line.")
-    notes = medshot.stream(source, format=format, annotations=False)
+    notes = medshot.stream(source, **reading, annotations=False)
     extractor = medshot.load(model, labels=labels, device=device)
+    relabelled = relabeller(reading)
     if output is None and to is None and sys.stdout.isatty():
-        display.show_documents(extractor.tag_many(notes))
+        display.show_documents(relabelled(extractor.tag_many(notes)))
         return
     with ProgressLine() as progress:
-        write_output(extractor.tag_many(notes, progress=progress), output or STANDARD_STREAM, to)
+        write_output(
+            relabelled(extractor.tag_many(notes, progress=progress)), output or STANDARD_STREAM, to
+        )
 
 
+@reads
 def learn(
+    reading: Reading,
     examples: Annotated[Path, Argument(metavar="EXAMPLES", help="Annotated notes, one or more.")],
     output: Annotated[Path, Option("-o", "--output", metavar="MODEL", help="The folder to make.")],
     dev: Annotated[
@@ -52,7 +59,6 @@ def learn(
         Option(metavar="FILE", help="Other annotated notes, to set the threshold or stop early."),
     ] = None,
     seed: options.Seed = 0,
-    format: options.InputFormat = None,
     method: Annotated[str, Option(metavar="NAME", help="One of `medshot methods`.")] = "span",
     encoder: Annotated[
         str | None,
@@ -75,9 +81,9 @@ def learn(
     refuse_other_contents(output)
     with collected_warnings() as remarks, ProgressLine() as progress:
         model = medshot.learn(
-            medshot.read(examples, format=format) if format else examples,
+            annotated(medshot.read(examples, **reading), examples),
             method=method,
-            dev=dev,
+            dev=dev and annotated(medshot.read(dev, **other_input(reading)), dev),
             seed=seed,
             settings=key_values(changes) | ({"encoder": encoder} if encoder else {}),
             sources=source or [],
@@ -86,30 +92,3 @@ def learn(
         )
         model.save(output)
     display.show_learned(model, remarks, shlex.quote(str(output)))
-
-
-def evaluate(
-    gold: Annotated[Path, Argument(metavar="GOLD", help="Annotated notes to score against.")],
-    model: options.ModelFolder = None,
-    predictions: Annotated[
-        Path | None, Option(metavar="FILE", help="The same notes, already tagged.")
-    ] = None,
-    labels: options.Labels = None,
-    as_json: options.AsJson = False,
-    format: options.InputFormat = None,
-    device: options.Device = "cpu",
-) -> None:
-    """Score a model, or predictions, against annotated notes.
-
-    Gives precision, recall and F1, by exact match and by overlap.
-    """
-    if (predictions is None) == (model is None and labels is None):
-        raise MedshotError("give either a model (-m, --labels or both) or --predictions")
-    with ProgressLine() as progress:
-        notes = medshot.read(gold, format=format) if format else gold
-        scored = predictions or medshot.load(model, labels=labels, device=device)
-        evaluation = medshot.evaluate(notes, scored, progress=progress)
-    if as_json:
-        print(json.dumps(evaluation.to_dict(), indent=2))
-    else:
-        display.show_evaluation(evaluation)

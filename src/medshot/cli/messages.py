@@ -8,11 +8,13 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Self, TypeVar
 
 from medshot.core.errors import MedshotError, MedshotWarning
 
 Item = TypeVar("Item")
+LIST_PLACES = ContextVar("list_places", default=False)
 
 # A file or a note must not be able to send commands to the terminal.
 _CONTROLS = dict.fromkeys(
@@ -30,13 +32,23 @@ def say(message: str) -> None:
     print(_CLEAR_LINE * sys.stderr.isatty() + line, file=sys.stderr, flush=True)
 
 
+def lines_of(warning: Warning | str, opening: str) -> list[str]:
+    places = getattr(warning, "places", ()) if LIST_PLACES.get() else ()
+    return [f"{opening}{warning}", *(f"  {place}" for place in places)]
+
+
+def _warn(warning: Warning | str) -> None:
+    for line in lines_of(warning, "warning: "):
+        say(line)
+
+
 @contextmanager
 def plain_errors() -> Iterator[None]:
     """Make each warning and error one line, and exit with 1 on an error."""
     # Unwinding on a polite kill removes the unfinished output.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     with warnings.catch_warnings(action="always", category=MedshotWarning):
-        warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
+        warnings.showwarning = lambda message, *_, **__: _warn(message)
         try:
             yield
         except (MedshotError, ModuleNotFoundError) as error:

@@ -10,7 +10,7 @@ from typer import Argument, Option
 import medshot
 from medshot.core.document import Document
 from medshot.core.errors import MedshotError
-from medshot.formats.table import READABLE, WRITABLE, writer_for
+from medshot.formats.table import WRITERS, writer_for
 from medshot.formats.writing import write_to
 
 STANDARD_STREAM = Path("-")
@@ -23,13 +23,10 @@ OUTPUT = Option(
     "-o",
     "--output",
     metavar="OUT",
-    help="A .jsonl, .json, .conll, .pubtator or .html file, a folder for brat, or -.",
+    help="A file such as .jsonl, .csv, .parquet or .html; a folder for brat; or -.",
 )
-InputFormat = Annotated[
-    str | None, Option(metavar="NAME", help=f"The input's format: {', '.join(READABLE)}.")
-]
 OutputFormat = Annotated[
-    str | None, Option(metavar="NAME", help=f"The output's format: {', '.join(WRITABLE)}.")
+    str | None, Option(metavar="NAME", help=f"The output's format: {', '.join(WRITERS)}.")
 ]
 ModelFolder = Annotated[
     Path | None, Option("-m", "--model", metavar="MODEL", help="A folder made by `medshot learn`.")
@@ -41,15 +38,18 @@ Labels = Annotated[
         help='Types to find by name, as in "drug,adverse event". With -m, some of its labels.',
     ),
 ]
+Report = Annotated[
+    Path | None, Option("-o", "--output", metavar="PAGE", help="An HTML report to write.")
+]
 Seed = Annotated[int, Option(min=0, metavar="N", help="The same seed gives the same result.")]
 Device = Annotated[str, Option(metavar="NAME", help="For the published methods: cpu, cuda or mps.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 
 
-def key_values(pairs: Iterable[str] | None) -> dict[str, str]:
+def key_values(pairs: Iterable[str] | None, usage: str = "--set takes KEY=VALUE") -> dict[str, str]:
     parts = [pair.partition("=") for pair in pairs or ()]
     if faulty := [key for key, sign, _ in parts if not sign]:
-        raise MedshotError(f"--set takes KEY=VALUE, not {faulty[0]}")
+        raise MedshotError(f"{usage}, not {faulty[0]}")
     return {key.strip(): value.strip() for key, _, value in parts}
 
 

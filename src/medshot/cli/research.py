@@ -8,6 +8,7 @@ from typer import Argument, Option
 import medshot
 from medshot.cli import display, options
 from medshot.cli.messages import ProgressLine, say
+from medshot.cli.reading import Reading, reads
 from medshot.core.errors import MedshotError
 from medshot.core.files import refuse_to_replace
 from medshot.core.labels import label_list
@@ -29,7 +30,9 @@ def methods(
         display.show_table(["Setting", "Default"], tagger_class(name).Settings())
 
 
+@reads
 def compare(
+    reading: Reading,
     corpora: Annotated[
         list[str], Argument(metavar="CORPUS...", help="Your own, or the names of public ones.")
     ],
@@ -86,7 +89,7 @@ def compare(
     splits: dict[str, Split] = {}
     for given in corpora:
         if Path(given).exists():
-            name, split = Path(given).resolve().name, read_split(Path(given))
+            name, split = Path(given).resolve().name, read_split(Path(given), **reading)
         elif (name := given.lower()) in catalogue.CATALOGUE:
             split = catalogue.public_corpus(name, data, catalogue.GITHUB if download else None)
             say(f"{name}: {catalogue.CATALOGUE[name]['credit']}")

@@ -1,27 +1,13 @@
 """Line annotated mentions up with words, and say what cannot be learned as it is marked."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from medshot.core.document import Document, Span, name_of
-from medshot.core.errors import warn
-from medshot.core.wording import counted, some_of
+from medshot.core.errors import MedshotError, warn
+from medshot.core.remarks import Remarks
+from medshot.core.wording import counted
 from medshot.core.words import Words, split_words
-
-
-class Remarks:
-    """Gathers notes and mentions by what became of them, to warn once of each."""
-
-    def __init__(self) -> None:
-        self._places: dict[tuple[str, str], list[str]] = defaultdict(list)
-
-    def add(self, noun: str, fate: str, place: str) -> None:
-        self._places[noun, fate].append(place)
-
-    def report(self) -> None:
-        for (noun, fate), places in self._places.items():
-            warn(f"{counted(len(places), noun)} {fate}: {some_of(places)}")
 
 
 class Aligned(NamedTuple):
@@ -47,3 +33,19 @@ def align(documents: Iterable[Document], remarks: Remarks) -> Iterator[tuple[Wor
                 remarks.add("mention", "widened to whole words", place)
             mentions.append(Aligned(span, at, place))
         yield words, mentions
+
+
+def annotated(documents: list[Document], place: object) -> list[Document]:
+    """The documents, if there is anything in them to learn from."""
+    if not any(span.text.strip() for document in documents for span in document.spans or ()):
+        raise MedshotError(
+            f"{place}: no mention is marked; at least one note needs one, as in "
+            'Start [aspirin](Drug), or "spans": [{"start": 6, "end": 13, "label": "Drug"}]'
+        )
+    return documents
+
+
+def warn_if_predicted(documents: Sequence[Document]) -> None:
+    scored = sum(span.score is not None for note in documents for span in note.spans or ())
+    if scored:
+        warn(f"{counted(scored, 'mention')} taken as gold, though with a score, as a model gives")

@@ -1,8 +1,9 @@
 """What Medshot raises and warns. Messages name places and causes, and never quote a note."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib.util import find_spec
 
 
 class MedshotError(ValueError):
@@ -12,22 +13,24 @@ class MedshotError(ValueError):
 class MedshotWarning(UserWarning):
     """Something was repaired or left out, and the work went on."""
 
+    places: Sequence[str] = ()  # Where, if the message names only the first few.
+
 
 def warn(message: str) -> None:
     warnings.warn(message, MedshotWarning, stacklevel=2)
 
 
 @contextmanager
-def collected_warnings() -> Iterator[list[str]]:
+def collected_warnings() -> Iterator[list[Warning | str]]:
     """Hold warnings back for a summary. If the work fails, they are given after all."""
-    messages: list[str] = []
+    messages: list[Warning | str] = []
     try:
         with warnings.catch_warnings(action="always", category=MedshotWarning):
-            warnings.showwarning = lambda message, *_, **__: messages.append(str(message))
+            warnings.showwarning = lambda message, *_, **__: messages.append(message)
             yield messages
     except MedshotError:
         for message in messages:
-            warn(message)
+            warnings.warn(message, MedshotWarning, stacklevel=2)
         raise
 
 
@@ -38,3 +41,10 @@ def located(place: str) -> Iterator[None]:
         yield
     except MedshotError as error:
         raise MedshotError(f"{place}: {error}") from None
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    if not all(map(find_spec, modules)):
+        raise ModuleNotFoundError(
+            f"this needs Medshot's `{extra}` extra: run `pip install '.[{extra}]'` in its checkout"
+        )

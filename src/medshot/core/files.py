@@ -10,11 +10,14 @@ from medshot.core.errors import MedshotError
 
 
 @contextmanager
-def staged(target: Path) -> Iterator[Path]:
-    """Give a path to make a file or folder at, and move it to `target` if all goes well."""
+def staged(target: Path, within: Path | None = None) -> Iterator[Path]:
+    """Give a path to make a file or folder at, and move it to `target` if all goes well.
+
+    The path is beside the target, or `within` a folder on the same disk.
+    """
     target = target.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".medshot-", dir=target.parent) as stage:
+    with TemporaryDirectory(prefix=".medshot-", dir=within or target.parent) as stage:
         draft = Path(stage, "new")
         yield draft
         if draft.is_file() and target.is_dir():

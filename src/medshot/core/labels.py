@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from medshot.core.document import Document
 from medshot.core.errors import MedshotError, warn
 
+UNNAMED_LABEL = "Entity"  # For a format that marks mentions without a type.
+
 
 def folded(label: str) -> str:
     return " ".join(label.replace("_", " ").casefold().split())

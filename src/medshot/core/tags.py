@@ -3,7 +3,16 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from medshot.core.labels import UNNAMED_LABEL
+
 TAG = re.compile(r"O|[BIESLU]-\S.*", re.IGNORECASE)
+
+
+def full_tag(tag: str) -> str:
+    """A bare label is an IO tag, and a bare B or I is of a mention with no type."""
+    if TAG.fullmatch(tag):
+        return tag
+    return f"{tag}-{UNNAMED_LABEL}" if tag in ("B", "I", "E", "S") else f"I-{tag}"
 
 
 def decode_tags(tags: Sequence[str]) -> Iterator[tuple[int, int, str]]:

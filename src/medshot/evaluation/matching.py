@@ -16,7 +16,7 @@ def exact_matches(gold: Sequence[Span], predicted: Sequence[Span]) -> int:
 
 def overlap_matches(gold: Sequence[Span], predicted: Sequence[Span]) -> int:
     """Two mentions overlap if they share a character; the gaps between fragments do not count."""
-    pairs = set(_overlapping(gold, predicted))
+    pairs = set(overlapping(gold, predicted))
     if len(pairs) == len({g for g, _ in pairs}) == len({p for _, p in pairs}):
         return len(pairs)
     rows, columns = np.array(list(pairs), np.int32).T
@@ -24,7 +24,7 @@ def overlap_matches(gold: Sequence[Span], predicted: Sequence[Span]) -> int:
     return int((maximum_bipartite_matching(graph) >= 0).sum())
 
 
-def _overlapping(gold: Sequence[Span], predicted: Sequence[Span]) -> Iterator[tuple[int, int]]:
+def overlapping(gold: Sequence[Span], predicted: Sequence[Span]) -> Iterator[tuple[int, int]]:
     stretches = sorted(
         (start, end, side, index)
         for side, spans in enumerate((gold, predicted))

@@ -6,9 +6,10 @@ from dataclasses import replace
 from random import Random
 from typing import TypeVar
 
-from medshot.core.alignment import Remarks, align
+from medshot.core.alignment import align
 from medshot.core.document import Document, name_of
 from medshot.core.errors import MedshotError, warn
+from medshot.core.remarks import Remarks
 from medshot.core.sentences import split_sentences
 
 Label = TypeVar("Label", str, int)
@@ -77,6 +78,8 @@ def sentences_of(documents: Iterable[Document]) -> Iterator[Document]:
             remarks.add("note", "not sampled, as unannotated", name)
             continue
         [(words, mentions)] = align([document], Remarks())
+        for _ in range(len(document.spans) - len(mentions)):
+            remarks.add("mention", "not sampled, as blank", name)
         waiting = sorted(mentions, key=lambda mention: -mention.at.start)
         for number, sentence in enumerate(split_sentences(words, (m.at for m in mentions)), 1):
             spans = []

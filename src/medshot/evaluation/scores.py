@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from medshot.core.document import Document, Span
-from medshot.core.labels import warn_of_lookalikes
 from medshot.evaluation.matching import exact_matches, overlap_matches
 
 _RESAMPLES = 1000
@@ -54,7 +53,6 @@ def score_pairs(pairs: Sequence[tuple[Document, Document]]) -> Evaluation:
         totals.append(tuple(map(sum, zip((0, 0, 0, 0), *counts.values(), strict=True))))
         for label, row in counts.items():
             rows.setdefault(label, []).append(row)
-    warn_of_lookalikes(rows)
     labels = {label: _scores(rows[label], len(pairs)) for label in sorted(rows)}
     return Evaluation(len(pairs), _scores(totals, len(pairs)), labels)
 

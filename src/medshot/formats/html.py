@@ -5,7 +5,7 @@ from html import escape
 
 from medshot.core.document import Document, name_of
 from medshot.core.highlight import Palette, html_fragment
-from medshot.formats.losses import Losses
+from medshot.core.remarks import Remarks
 
 _HEAD = """<!doctype html>
 <html lang="en">
@@ -22,7 +22,7 @@ h2 { margin: 0 0 .4rem; font-size: .8rem; color: #5b6675 }
 """
 
 
-def write(documents: Iterable[Document], losses: Losses) -> Iterator[str]:
+def write(documents: Iterable[Document], remarks: Remarks) -> Iterator[str]:
     palette = Palette()
     yield _HEAD
     for position, document in enumerate(documents):

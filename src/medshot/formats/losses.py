@@ -1,31 +1,28 @@
-"""What a writer could not put into its format."""
+"""What writers share when their format cannot hold something."""
 
-from collections import defaultdict
-from typing import Self
+from collections.abc import Iterator
 
-from medshot.core.errors import MedshotError, warn
-from medshot.core.wording import some_of
+from medshot.core.document import Document, Span
+from medshot.core.remarks import Remarks
+
+COLUMNS_FROM = 1000  # The notes whose fields decide the columns of a table.
+_BREAKS = dict.fromkeys(map(ord, "\t\n\v\f\r\x1c\x1d\x1e\x85\u2028\u2029"), " ")
 
 
-class Losses:
-    """Collects losses while a file is written, and warns once of each kind at the end."""
+def one_line(text: str) -> str:
+    """The text with a space for each tab and line break, so that offsets still hold."""
+    return text.translate(_BREAKS)
 
-    def __init__(self, target: str) -> None:
-        self._target = target
-        self._places: dict[str, list[str]] = defaultdict(list)
 
-    def add(self, what: str, place: str) -> None:
-        self._places[what].append(place)
+def continuous(document: Document, name: str, remarks: Remarks) -> Iterator[Span]:
+    """The spans, for a format that cannot hold discontinuous ones."""
+    for span in document.spans or ():
+        if span.fragments:
+            remarks.add("mention", "left out, as discontinuous", f"{name} at {span.start}")
+        else:
+            yield span
 
-    def __enter__(self) -> Self:
-        return self
 
-    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
-        if isinstance(error, UnicodeEncodeError):
-            raise MedshotError(
-                f"{self._target}: a note holds half of a surrogate pair, which only JSON can store"
-            ) from None
-        if error is None:
-            for what, places in self._places.items():
-                distinct = list(dict.fromkeys(places))
-                warn(f"{self._target}: {what} ({len(places):,}): {some_of(distinct)}")
+def remark_if_unannotated(document: Document, name: str, remarks: Remarks) -> None:
+    if document.spans is None:
+        remarks.add("unannotated note", "will read back as having no entities", name)

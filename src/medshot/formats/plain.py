@@ -2,12 +2,9 @@
 
 from collections.abc import Iterator
 
-from medshot.core.document import Document
-from medshot.core.errors import located
+from medshot.formats.notes import Note
 from medshot.formats.source import Source
 
 
-def read(source: Source) -> Iterator[Document]:
-    text = source.text()
-    with located(str(source.path)):
-        yield Document(text, id=source.name)
+def read(source: Source) -> Iterator[Note]:
+    yield Note(source.text(), id=source.name)

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from medshot.core.document import Document, Span, name_of
+from medshot.core.document import Document, name_of
 from medshot.core.errors import MedshotError
-from medshot.formats.losses import Losses
+from medshot.core.remarks import Remarks
+from medshot.formats.losses import continuous, one_line, remark_if_unannotated
+from medshot.formats.notes import Mark, Note
 from medshot.formats.source import NumberedLines, Source
-from medshot.formats.standoff import one_line, quoted_span
 
 _TEXT = re.compile(r"([^|\t]+)\|([ta])\|(.*)", re.DOTALL)
 _MENTION = re.compile(r"([^\t]+)\t(\d{1,12})\t(\d{1,12})\t([^\t]*)\t([^\t]+)\t?([^\t]*).*")
@@ -20,11 +21,13 @@ def recognises(head: list[str]) -> bool:
     return any(match and match[2] == "t" for match in matches)
 
 
-def read(source: Source) -> Iterator[Document]:
-    return (parse(source, record) for record in records(source))
+def read(source: Source) -> Iterator[Note]:
+    for record in _records(source):
+        with source.record(f"line {record[0][0]}", "\n".join(line for _, line in record)):
+            yield _note(record)
 
 
-def records(source: Source) -> Iterator[NumberedLines]:
+def _records(source: Source) -> Iterator[NumberedLines]:
     """The lines of each document. A title line starts one, with or without a blank before it."""
     record: NumberedLines = []
     for number, line in chain.from_iterable(source.blocks()):
@@ -36,58 +39,41 @@ def records(source: Source) -> Iterator[NumberedLines]:
         yield record
 
 
-def parse(source: Source, record: NumberedLines) -> Document:
-    (first, line), *rest = record
-    with source.at(first):
-        if not (title := _TEXT.match(line)) or title[2] != "t":
-            raise MedshotError("expected a PubTator title line: id|t|title")
+def _note(record: NumberedLines) -> Note:
+    (_, line), *rest = record
+    if not (title := _TEXT.match(line)) or title[2] != "t":
+        raise MedshotError("expected a PubTator title line: id|t|title")
     name, text = title[1], title[3]
     if rest and (abstract := _TEXT.match(rest[0][1])):
         text += f" {abstract[3]}" if abstract[3] else ""
         del rest[0]
-    spans = []
     for number, line in rest:
-        with source.at(number):
-            if not line.startswith(f"{name}\t"):
-                raise MedshotError("expected a row that starts with the title's id and a tab")
-            if source.annotations and not _RELATION.fullmatch(line):
-                spans.append(_span(line, text))
-    with source.at(first):
-        return Document(text, spans if source.annotations else None, id=name)
+        if not line.startswith(f"{name}\t"):
+            raise MedshotError(f"line {number} should start with the title's id and a tab")
+    return Note(text, (_mark(*row) for row in rest if not _RELATION.fullmatch(row[1])), name)
 
 
-def _span(line: str, text: str) -> Span:
+def _mark(number: int, line: str) -> Mark:
     if not (match := _MENTION.fullmatch(line)):
-        raise MedshotError("expected a mention: id, start, end, text and type, separated by tabs")
+        raise MedshotError(f"line {number} should have id, start, end, text and type, with tabs")
     _, start, end, quote, label, concept = match.groups()
     fields = {"concept": concept} if concept else {}
-    return quoted_span(text, [(int(start), int(end))], label.strip(), quote, fields)
+    return Mark([(int(start), int(end))], label.strip(), quote, fields=fields)
 
 
-def write(documents: Iterable[Document], losses: Losses) -> Iterator[str]:
+def write(documents: Iterable[Document], remarks: Remarks) -> Iterator[str]:
     for position, document in enumerate(documents):
         given = name_of(document, position)
         name, text = one_line(given).replace("|", "_").strip() or "_", one_line(document.text)
         if name != given:
-            losses.add("ids were changed to fit a row", name)
+            remarks.add("id", "changed to fit a row", name)
         if text != document.text:
-            losses.add("line breaks and tabs became spaces", name)
-        if document.spans is None:
-            losses.add("unannotated notes will read back as having no entities", name)
+            remarks.add("note", "given spaces for line breaks and tabs", name)
+        remark_if_unannotated(document, name, remarks)
         # The title is the first sentence; the space after it is PubTator's separator.
         title, abstract = (*re.split(r"(?<=[.?!]) (?=\S)", text, maxsplit=1), "")[:2]
         yield f"{name}|t|{title}\n{name}|a|{abstract}\n"
-        for span in document.spans or ():
-            if span.fragments:
-                losses.add("discontinuous mentions were left out", f"{name} at {span.start}")
-                continue
-            row = [
-                name,
-                span.start,
-                span.end,
-                span.text,
-                span.label,
-                span.fields.get("concept", ""),
-            ]
+        for span in continuous(document, name, remarks):
+            row = name, span.start, span.end, span.text, span.label, span.fields.get("concept", "")
             yield "\t".join(one_line(str(cell)) for cell in row) + "\n"
         yield "\n"

@@ -1,86 +1,100 @@
 """Read documents from a file, a folder or standard input."""
 
+import codecs
 import errno
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from medshot.core.document import Document
-from medshot.core.errors import MedshotError, warn
-from medshot.core.wording import counted, some_of
-from medshot.formats import brat
-from medshot.formats.source import open_source, unzipped
-from medshot.formats.table import FOREIGN_SUFFIXES, reader_for, suffix_of, unsupported
+from medshot.core.errors import MedshotError
+from medshot.core.relabelling import Relabeller
+from medshot.core.remarks import Remarks
+from medshot.formats import brat, smm4h
+from medshot.formats.checking import Checker
+from medshot.formats.options import BadRecord, Options
+from medshot.formats.source import UnknownFormat, open_source, partner, suffix_of, unzipped
+from medshot.formats.table import FOREIGN_SUFFIXES, reader_for
 
 
-def read(path: str | os.PathLike[str], *, format: str | None = None) -> list[Document]:
-    """The documents of a file or a folder. Name and content tell the format, unless it is given."""
-    return list(stream(path, format=format))
+def read(path: str | os.PathLike[str], **options: Any) -> list[Document]:
+    """The documents of a file or a folder. `options` say what name and content do not tell."""
+    return list(stream(path, **options))
 
 
-def stream(
-    path: str | os.PathLike[str], *, format: str | None = None, annotations: bool = True
-) -> Iterator[Document]:
+def stream(path: str | os.PathLike[str], **options: Any) -> Iterator[Document]:
     """As `read`, one document at a time. `annotations=False` reads the texts alone."""
-    root = Path(path)
+    root, given = Path(path), Options(**options)
     if str(root) != "-" and not root.exists():
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(root))
-    if root.is_dir():
-        files = _folder_files(root, format)
-    elif suffix_of(root) in FOREIGN_SUFFIXES and not format:
-        raise unsupported(root)
-    else:
-        files = [_note_file(root)]
+    try:
+        codecs.lookup(given.encoding or "utf-8")
+    except LookupError:
+        raise MedshotError(f"no encoding is called {given.encoding}; try cp1252") from None
+    return _documents(root, given, Checker(given))
 
-    def documents() -> Iterator[Document]:
-        for file in files:
-            inside = unzipped(file.relative_to(root)) if root in file.parents else None
+
+def _documents(root: Path, options: Options, checker: Checker) -> Iterator[Document]:
+    relabelled, is_folder, files_read = Relabeller(options.rename, options.keep), root.is_dir(), 0
+    with Remarks(str(root) if is_folder else "") as remarks:
+        for file in _note_files(root, options) if is_folder else [_note_file(root)]:
+            inside = unzipped(file.relative_to(root)) if is_folder else None
             name = inside.with_suffix("").as_posix() if inside else ""
-            with open_source(file, name, annotations) as source:
-                yield from reader_for(source, format)(source)
+            try:
+                with open_source(file, options, remarks, name) as source:
+                    yield from relabelled(checker.documents(source, reader_for(source)(source)))
+                files_read += 1
+            except MedshotError as error:
+                if is_folder and isinstance(error, UnknownFormat) and not options.text_column:
+                    remarks.add("file", "skipped, as of another kind", str(inside))
+                elif is_folder and options.on_bad:
+                    options.on_bad(BadRecord(str(file), str(error), ""))
+                    files_read += 1
+                else:
+                    raise
+        if not files_read:
+            raise MedshotError(f"{root}: the folder has no files that Medshot reads")
+        checker.finish()
+    relabelled.warn_of_unmet()
 
-    return documents()
 
-
-def files_of(path: Path) -> list[Path]:
+def files_of(path: Path) -> Iterator[Path]:
     """Every file that reading `path` may open."""
+    yield path
     if path.is_dir():
-        return [path, *(f for f in _visible_files(path) if suffix_of(f) not in FOREIGN_SUFFIXES)]
-    return [path, *filter(None, (brat.partner(path, suffix) for suffix in (".txt", ".ann")))]
+        yield from (f for f in _visible_files(path) if suffix_of(f) not in FOREIGN_SUFFIXES)
+    elif path.name:
+        yield from filter(None, (partner(path, suffix) for suffix in (".txt", *brat.SUFFIXES)))
+        yield from filter(None, (smm4h.partner(path, *names) for names in smm4h.PAIRINGS))
 
 
 def _note_file(path: Path) -> Path:
-    """For brat's annotation file, the text file beside it."""
-    if path.suffix.lower() != ".ann":
-        return path
-    if text := brat.partner(path, ".txt"):
+    """For a file of annotations alone, the file of text beside it."""
+    if suffix_of(path) not in brat.SUFFIXES:
+        return smm4h.partner(path, "spans", "tweets") or path
+    if text := partner(path, ".txt"):
         return text
     raise MedshotError(f"{path}: no .txt file beside it")
 
 
-def _folder_files(folder: Path, format: str | None) -> list[Path]:
-    files, foreign = set(), []
+def _note_files(folder: Path, options: Options) -> Iterator[Path]:
     for path in _visible_files(folder):
-        if suffix_of(path) in FOREIGN_SUFFIXES and format in (None, "brat"):
-            foreign.append(str(path.relative_to(folder)))
-        else:
-            files.add(_note_file(path))
-    if foreign:
-        warn(
-            f"{folder}: skipped {counted(len(foreign), 'file')} of other kinds: {some_of(foreign)}"
-        )
-    if not files:
-        raise MedshotError(f"{folder}: the folder has no files that Medshot reads")
-    return sorted(files)
+        is_brats_own = options.format == "brat" and suffix_of(path) == ".conf"
+        if (
+            not (is_brats_own or smm4h.partner(path, "class", "tweets"))
+            and _note_file(path) == path
+        ):
+            yield path
 
 
 def _visible_files(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
     """Links to folders are followed, unless they lead in a circle."""
     above |= {folder.resolve()}
-    for path in sorted(folder.iterdir()):
-        if path.name.startswith((".", "__MACOSX")):
+    for name in sorted(os.listdir(folder)):  # noqa: PTH208 (names take less memory than paths)
+        if name.startswith((".", "__MACOSX", "~$")):
             continue
-        if not path.is_dir():
+        if not (path := folder / name).is_dir():
             yield path
         elif path.resolve() not in above:
             yield from _visible_files(path, above)

@@ -2,91 +2,157 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import IO
 
 from medshot.core.document import Document
 from medshot.core.errors import MedshotError
-from medshot.formats import brat, conll, corona2, html, json_list, jsonl, plain, pubtator
-from medshot.formats.losses import Losses
-from medshot.formats.source import Source, unzipped
+from medshot.core.remarks import Remarks
+from medshot.formats import (
+    bioc,
+    brat,
+    conll,
+    delimited,
+    excel,
+    html,
+    inline,
+    json_files,
+    label_studio,
+    parquet,
+    plain,
+    pubtator,
+    records,
+    smm4h,
+    spacy_data,
+    webanno,
+    xml_files,
+)
+from medshot.formats.notes import Note
+from medshot.formats.source import Source, UnknownFormat, suffix_of
 
-Reader = Callable[[Source], Iterator[Document]]
+Reader = Callable[[Source], Iterator[Note]]
 
 
 @dataclass(frozen=True)
-class Format:
-    suffixes: tuple[str, ...]
-    read: Reader | None = None
-    recognises: Callable[[list[str]], bool] | None = None
-    write: Callable[[Iterable[Document], Losses], Iterator[str]] | None = None
-    write_folder: Callable[[Iterable[Document], Path, Losses], None] | None = None
+class Writer:
+    """One of: lines of text, a binary file, or a folder of files."""
+
+    lines: Callable[[Iterable[Document], Remarks], Iterator[str]] | None = None
+    binary: Callable[[Iterable[Document], IO[bytes], Remarks], None] | None = None
+    folder: Callable[[Iterable[Document], Path, Remarks], None] | None = None
 
 
-# In the order in which content is tried.
-FORMATS = {
-    "corona2": Format((), corona2.read, corona2.recognises),
-    "jsonl": Format((".jsonl", ".ndjson"), jsonl.read, jsonl.recognises, jsonl.write),
-    "json": Format((".json",), json_list.read, json_list.recognises, json_list.write),
-    "pubtator": Format((".pubtator",), pubtator.read, pubtator.recognises, pubtator.write),
-    "conll": Format((".conll", ".iob", ".bio"), conll.read, conll.recognises, conll.write),
-    "brat": Format((), brat.read, write_folder=brat.write),
-    "text": Format((), plain.read),
-    "html": Format((".html", ".htm"), write=html.write),
+READERS: dict[str, Reader] = {
+    "text": plain.read,
+    "inline": inline.read,
+    **dict.fromkeys(["jsonl", "json", "spacy", *json_files.DIALECTS], json_files.read),
+    "bioc": lambda source: (xml_files if _is_xml(source) else json_files).read(source),
+    "i2b2": xml_files.read,
+    "brat": brat.read,
+    "conll": conll.read,
+    "pubtator": pubtator.read,
+    "webanno": webanno.read,
+    "smm4h": smm4h.read,
+    "csv": delimited.read,
+    "tsv": delimited.read,
+    "excel": excel.read,
+    "parquet": parquet.read,
 }
-READABLE = [name for name, entry in FORMATS.items() if entry.read]
-WRITABLE = [name for name, entry in FORMATS.items() if entry.write or entry.write_folder]
-
+WRITERS = {
+    "jsonl": Writer(records.write_lines),
+    "json": Writer(records.write_list),
+    "csv": Writer(delimited.write),
+    "tsv": Writer(partial(delimited.write, separator="\t")),
+    "parquet": Writer(binary=parquet.write),
+    "conll": Writer(conll.write),
+    "brat": Writer(folder=brat.write),
+    "pubtator": Writer(pubtator.write),
+    "bioc": Writer(bioc.write_xml),
+    "bioc-json": Writer(bioc.write_json),
+    "label-studio": Writer(label_studio.write),
+    "docbin": Writer(binary=spacy_data.write),
+    "html": Writer(html.write),
+}
+_SUFFIXES = {
+    **{f".{name}": name for name in ("jsonl", "json", "csv", "tsv", "parquet", "conll")},
+    ".ndjson": "jsonl",
+    ".iob": "conll",
+    ".bio": "conll",
+    ".pubtator": "pubtator",
+    ".xml": "bioc",
+    ".xlsx": "excel",
+    ".xlsm": "excel",
+    ".spacy": "docbin",
+    ".html": "html",
+    ".htm": "html",
+}
 # Read as one plain note, these would give a result that looks right and is not.
 FOREIGN_SUFFIXES = {
-    *(".csv", ".xls", ".xlsx", ".ods", ".parquet", ".db", ".conf", ".zip", ".tar"),
-    *(".xml", ".html", ".htm", ".rtf", ".doc", ".docx", ".odt", ".pdf", ".png", ".jpg", ".jpeg"),
+    *(".xls", ".ods", ".db", ".conf", ".zip", ".tar", ".tgz", ".spacy", ".xmi", ".dtd", ".key"),
+    *(".html", ".htm", ".rtf", ".doc", ".docx", ".odt", ".pdf", ".png", ".jpg", ".jpeg"),
 }
 
 
-def suffix_of(path: Path) -> str:
-    return unzipped(path).suffix.lower()
+def reader_for(source: Source) -> Reader:
+    name = _spelled(source.options.format or _recognise(source), READERS)
+    if name not in READERS:
+        raise MedshotError(f"cannot read the format {name}; choose from {', '.join(READERS)}")
+    return READERS[name]
 
 
-def reader_for(source: Source, name: str | None) -> Reader:
-    name = name or _recognise(source)
-    if name not in FORMATS or not (reader := FORMATS[name].read):
-        raise MedshotError(f"cannot read the format {name}; choose from {', '.join(READABLE)}")
-    return reader
+def _spelled(name: str, known: Iterable[str]) -> str:
+    return next((k for k in known if k.replace("-", "") == name.lower().replace("-", "")), name)
+
+
+def _is_xml(source: Source) -> bool:
+    opening = source.opening.removeprefix(b"\xef\xbb\xbf").lstrip()
+    return opening.startswith((b"<?xml", b"<collection")) or suffix_of(source.path) == ".xml"
 
 
 def _recognise(source: Source) -> str:
     suffix = suffix_of(source.path)
-    if suffix == ".txt" and brat.partner(source.path, ".ann"):
+    if suffix in FOREIGN_SUFFIXES:
+        raise UnknownFormat(
+            f"{source.path}: not in a format that Medshot reads; unpack an archive, save a sheet "
+            "as .xlsx or CSV and a document as plain text, or pass --format"
+        )
+    if suffix == ".txt" and brat.annotation_files(source.path):
         return "brat"
-    for name, entry in FORMATS.items():
-        if entry.recognises and entry.recognises(source.head):
+    if source.opening.startswith(b"PK\3\4") or _SUFFIXES.get(suffix) == "excel":
+        return "excel"
+    if source.opening.startswith(b"PAR1\x15") or suffix == ".parquet":
+        return "parquet"
+    if _is_xml(source):
+        return "bioc"
+    head = source.head
+    if suffix == ".csv":
+        return "csv"
+    for name, module in [("json", json_files), ("webanno", webanno), ("pubtator", pubtator)]:
+        if module.recognises(head):
             return name
-    if suffix == ".tsv":
-        raise unsupported(source.path)
-    return _by_suffix(suffix) or "text"
+    if delimited.recognises(source):
+        return "csv"
+    if conll.recognises(head):
+        return "conll"
+    if smm4h.recognises(source):
+        return "smm4h"
+    is_typed = inline.recognises(head, source.options.annotations)
+    return _SUFFIXES.get(suffix) or ("inline" if is_typed else "text")
 
 
-def unsupported(path: Path) -> MedshotError:
-    return MedshotError(
-        f"{path}: not in a format that Medshot reads ({', '.join(READABLE)}); "
-        "if it is one plain note, pass --format text"
-    )
-
-
-def writer_for(target: Path, name: str | None) -> Format:
+def writer_for(target: Path, name: str | None) -> Writer:
     if not name and target.is_dir():
         name = "brat"
     elif not name and not target.suffix:
         name = "jsonl" if target.exists() else "brat"  # Such as /dev/null, or a new folder.
-    name = name or _by_suffix(suffix_of(target))
-    if name not in WRITABLE:
-        suffixes = ", ".join(entry.suffixes[0] for entry in FORMATS.values() if entry.write)
+    name = _spelled(name or _SUFFIXES.get(suffix_of(target), ""), WRITERS)
+    if name == "bioc" and suffix_of(target) == ".json":
+        name = "bioc-json"
+    if name not in WRITERS:
+        suffixes = ", ".join(suffix for suffix, name in _SUFFIXES.items() if name in WRITERS)
         raise MedshotError(
             f"{target}: cannot tell what to write; end the name in {suffixes}, name a folder "
-            f"for brat, or pass --to with one of {', '.join(WRITABLE)}"
+            f"for brat, or pass --to with one of {', '.join(WRITERS)}"
         )
-    return FORMATS[name]
-
-
-def _by_suffix(suffix: str) -> str | None:
-    return next((name for name, entry in FORMATS.items() if suffix in entry.suffixes), None)
+    return WRITERS[name]

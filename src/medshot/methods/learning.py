@@ -7,13 +7,14 @@ from typing import Any
 import torch
 from pydantic import ValidationError
 
-from medshot.core.alignment import Remarks, align
+from medshot.core.alignment import align
 from medshot.core.document import Document
 from medshot.core.errors import MedshotError
 from medshot.core.labels import labels_of
 from medshot.core.memory import remembering
 from medshot.core.model import Model
 from medshot.core.progress import Progress
+from medshot.core.remarks import Remarks
 from medshot.core.sentences import split_sentences
 from medshot.methods import tagger_class
 from medshot.methods.model import TaggerModel

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from medshot.core.alignment import Remarks, align
+from medshot.core.alignment import align
 from medshot.core.document import Document, Span
+from medshot.core.remarks import Remarks
 from medshot.core.windows import Window
 from medshot.core.words import Words
 from medshot.span.encoder import Encoder

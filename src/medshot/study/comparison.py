@@ -118,7 +118,7 @@ class _Runner:
             {label: score.f1 for label, score in scores.labels.items() if score.gold},
             seconds,
             Context().run(_speed, model, capped(split.test, _TIMED_WORDS)),  # With no memory.
-            remarks,
+            list(map(str, remarks)),
         )
 
     def _sources(self, method: str) -> list[list[Document] | Model]:

@@ -4,13 +4,16 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
-from io import StringIO
+from io import BufferedReader, BytesIO, StringIO
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
 from medshot.core.document import Document, Span
+from medshot.core.remarks import Remarks
 from medshot.formats import conll, pubtator
+from medshot.formats.checking import Checker
+from medshot.formats.options import Options
 from medshot.formats.source import Source
 from medshot.formats.table import Reader
 from medshot.study.splits import Split
@@ -45,8 +48,12 @@ def _standard(read: Reader, labels: Mapping[str, str], files: Files) -> Split:
         )
         return _document(str(document.id), document.text, marks)
 
-    sources = (Source(Path(n), StringIO(text), Path(n).stem, True) for n, text in files.items())
-    return _in_order([list(map(relabelled, read(source))) for source in sources])
+    def documents(name: str, text: str) -> list[Document]:
+        file, options = BufferedReader(BytesIO(text.encode())), Options()
+        source = Source(Path(name), file, Path(name).stem, options, Remarks())
+        return list(map(relabelled, Checker(options).documents(source, read(source))))
+
+    return _in_order([documents(*file) for file in files.items()])
 
 
 def _phee(files: Files) -> Split:

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from html import escape
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader
 from plotly.graph_objects import Figure
 from plotly.offline import get_plotlyjs
+
+from medshot.core.files import staged
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart, and five of Paul Tol's.
 _COLOURS = (
@@ -53,6 +56,12 @@ def chart(title: str, traces: Sequence[Any], x: str = "", y: str = "", **layout:
 
 def page(title: str, summary: str, sections: Sequence[Table | list[Chart]]) -> str:
     environment = Environment(loader=PackageLoader(__package__), autoescape=True)
+    plotly = any(isinstance(section, list) for section in sections) and get_plotlyjs()
     return environment.get_template("report.html").render(
-        title=title, summary=summary, sections=sections, plotly=get_plotlyjs()
+        title=title, summary=summary, sections=sections, plotly=plotly
     )
+
+
+def save_page(html: str, path: Path) -> None:
+    with staged(path) as draft:
+        draft.write_text(html, "utf-8", "replace")

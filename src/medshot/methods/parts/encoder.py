@@ -96,7 +96,8 @@ class WordEncoder(nn.Module):
     def _run(self, encodings: Sequence[Encoding]) -> list[Tensor]:
         if not encodings:
             return []
-        device, outputs = self.model.device, {}
+        device = self.model.device
+        outputs: dict[int, Tensor] = {}
         # One look-up and one cast of the weights serve every batch, which spares their gradients.
         ids = torch.tensor([piece for encoding in encodings for piece in encoding.ids])
         embedded = self.model.get_input_embeddings()(ids.to(device))

@@ -1,16 +1,15 @@
 """The public corpora of pre-training, read from the files that their authors publish."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
 from medshot.core.document import Document, Span
-from medshot.core.errors import MedshotError, warn
-from medshot.formats import brat, conll, pubtator
-from medshot.formats.source import open_source
+from medshot.core.errors import warn
+from medshot.formats.options import BadRecord
+from medshot.formats.reading import read
 from medshot.training.recipe.archives import unpacked
 
 MACCROBAT_TRAINING_REPORTS = 150  # By file name. The other 50 test the bundled model.
@@ -33,41 +32,27 @@ def read_corpora(folder: Path) -> dict[str, list[Document]]:
     }
 
 
-def _or_nothing(read: Callable[[], Document]) -> list[Document]:
+def _read(paths: Iterable[Path], format: str) -> list[Document]:
     """A few published documents have wrong offsets, and are left out."""
-    try:
-        return [read()]
-    except MedshotError as error:
-        warn(f"left out {error}")
-        return []
+
+    def leave_out(bad: BadRecord) -> None:
+        warn(f"left out {bad.place}: {bad.error}")
+
+    return [note for path in sorted(paths) for note in read(path, format=format, on_bad=leave_out)]
 
 
 def _brat(archive: Path) -> list[Document]:
-    def pair(path: Path) -> Document:
-        with open_source(path) as source:
-            return next(brat.read(source))
-
     with unpacked(archive) as folder:
-        paths = sorted(folder.rglob("*.txt"))
-        return [document for path in paths for document in _or_nothing(partial(pair, path))]
+        return _read(folder.rglob("*.txt"), "brat")
 
 
 def _pubtator(paths: Iterable[Path]) -> list[Document]:
-    documents = []
-    for path in sorted(paths):
-        with open_source(path) as source:
-            for record in pubtator.records(source):
-                documents += _or_nothing(partial(pubtator.parse, source, record))
-    return documents
+    return _read(paths, "pubtator")
 
 
 def _conll(paths: Iterable[Path]) -> list[Document]:
-    documents: list[Document] = []
-    for path in sorted(paths):
-        with open_source(path) as source:
-            documents += conll.read(source)
     # These are abstracts and articles, whose sentences did not stand on lines of their own.
-    return [replace(document, text=document.text.replace("\n", " ")) for document in documents]
+    return [replace(note, text=note.text.replace("\n", " ")) for note in _read(paths, "conll")]
 
 
 def _drug_labels(archive: Path) -> Iterator[Document]:
