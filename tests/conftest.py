@@ -1,4 +1,6 @@
 import json
+import os
+import shutil
 import subprocess
 import sys
 
@@ -6,6 +8,7 @@ import pytest
 from helpers import EXAMPLES
 from hypothesis import settings
 from miniature import make_encoder
+from playwright.sync_api import sync_playwright
 
 import medshot
 
@@ -28,6 +31,23 @@ def tiny_encoder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("encoder")
     make_encoder(folder)
     return str(folder)
+
+
+def needed(*programs):
+    path = next(filter(None, map(shutil.which, programs)), None)
+    if not path and not os.environ.get("CI"):
+        pytest.skip(f"needs {programs[0]}")
+    return path
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    return needed("chromium", "google-chrome")
+
+
+@pytest.fixture(scope="session")
+def java():
+    return needed("java")
 
 
 @pytest.fixture
@@ -57,3 +77,15 @@ def command(tmp_path):
         return done
 
     return run
+
+
+@pytest.fixture(scope="module")
+def browser(chromium):
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def page(browser):
+    with browser.new_context() as context:
+        yield context.new_page()

@@ -1,4 +1,7 @@
 import re
+import subprocess
+import sys
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -22,6 +25,20 @@ def round_trip(notes, name, format=None, **reading):
     with TemporaryDirectory() as folder:
         medshot.write(notes, Path(folder, name), format=format)
         return medshot.read(Path(folder, name), **reading)
+
+
+@contextmanager
+def running(*words, cwd, **options):
+    """A command that starts a server, and the address that it prints."""
+    command = [sys.executable, "-m", "medshot", *map(str, words)]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
+    with subprocess.Popen(command, cwd=cwd, **pipes, **options) as process:
+        try:
+            address = re.search(r"http://\S+", process.stdout.readline())
+            assert address, process.stderr.read()
+            yield process, address[0]
+        finally:
+            process.kill()
 
 
 def found(document):

@@ -8,7 +8,7 @@ import torch
 from torch.nn import functional
 from torch.testing import assert_close
 
-from medshot.methods.fsst import error_directions
+from medshot.methods.fsst import error_directions, onto_null_space
 from medshot.methods.parts.abstract_moves import CONLL_MOVES, count_moves, expand_moves
 from medshot.methods.parts.collapsed import CollapsedTransitions
 from medshot.methods.parts.crf import Crf, Transitions, crf_loss, log_partition, viterbi
@@ -120,12 +120,13 @@ def test_counting_on_bio_takes_a_mentions_second_word_for_another_label():
 
 def test_tapnets_projection_is_onto_the_errors_null_space():
     prototypes = torch.randn(5, 16) * torch.tensor([1, 1, 0, 1, 1])[:, None]  # One tag is absent.
-    errors, basis = error_directions(prototypes, torch.randn(5, 16))
-    projection = torch.eye(16) - basis.T @ basis
-    null_space = torch.linalg.svd(errors.double()).Vh[5:].T.float()
-    assert_close(errors @ projection, torch.zeros(5, 16))
+    errors = error_directions(prototypes.requires_grad_(), torch.randn(5, 16))
+    projection = onto_null_space(torch.eye(16), errors)
+    null_space = torch.linalg.svd(errors.detach().double()).Vh[5:].T.float()
+    assert_close(errors @ projection, torch.zeros(5, 16), atol=1e-4, rtol=0)
     assert_close(null_space.T @ null_space, torch.eye(11))
-    assert_close(projection, null_space @ null_space.T)
+    assert_close(projection, null_space @ null_space.T, atol=1e-4, rtol=0)
+    assert projection.requires_grad
 
 
 @pytest.mark.parametrize("n_labels", [1, 3])

@@ -2,7 +2,6 @@ import gzip
 import json
 import os
 import re
-import shutil
 import subprocess
 import tarfile
 from functools import partial
@@ -31,16 +30,18 @@ CORPORA = {"mine": Split(NOTES[:5], [], NOTES[5:])}
 
 
 @pytest.fixture
-def rendered(tmp_path):
+def rendered(tmp_path, chromium):
     """A page's body once Chromium has run its scripts."""
-    browser = shutil.which("chromium") or shutil.which("google-chrome")
-    if not browser and not os.environ.get("CI"):
-        pytest.skip("needs Chromium")
 
     def render(page):
         flags = ["--headless", "--disable-gpu", "--disable-background-networking", "--no-first-run"]
         flags += ["--disable-component-update", "--no-sandbox" * (os.geteuid() == 0)]
-        words = [browser, *filter(None, flags), f"--user-data-dir={tmp_path}/profile", "--dump-dom"]
+        words = [
+            chromium,
+            *filter(None, flags),
+            f"--user-data-dir={tmp_path}/profile",
+            "--dump-dom",
+        ]
         done = subprocess.run([*words, page.as_uri()], capture_output=True, text=True, check=True)
         return done.stdout[done.stdout.rindex("<h1>") :]
 

@@ -14,12 +14,11 @@ import medshot
 from medshot import Document, MedshotError, Span
 from medshot.core.words import split_words
 from medshot.span.terms import TermList
+from medshot.training import augment
+from medshot.training.batches import Kind, group_examples, make_batch
 from medshot.training.export import export
 from medshot.training.loop import Checkpoint, Schedule, train
 from medshot.training.network import span_logits
-from medshot.training.recipe import augment
-from medshot.training.recipe.batches import group_examples, make_batch
-from medshot.training.recipe.kinds import Kind
 from medshot.training.recipe.leakage import EvaluationText
 from medshot.training.recipe.mixture import Mixture
 from medshot.training.weights import Weights

@@ -1,6 +1,6 @@
 """Named entity recognition for medical text, from a few examples, on your own machine."""
 
-from medshot.api import evaluate, learn, load
+from medshot.api import distil, evaluate, learn, load
 from medshot.core.document import Document, Span
 from medshot.core.errors import MedshotError, MedshotWarning
 from medshot.core.model import Model
@@ -14,6 +14,7 @@ __all__ = [
     "MedshotWarning",
     "Model",
     "Span",
+    "distil",
     "evaluate",
     "learn",
     "load",

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from medshot.cli import corpora, demo, extraction, research, scoring
+from medshot.cli import corpora, demo, learning, research, scoring, serving, tagging
 from medshot.cli.messages import LIST_PLACES, plain_errors
 
 app = typer.Typer(
@@ -16,7 +16,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (
-    *(demo.demo, extraction.tag, extraction.learn, scoring.evaluate),
+    *(demo.demo, tagging.tag, learning.learn, scoring.evaluate),
+    *(serving.review, serving.serve, learning.distil),
     *(corpora.convert, corpora.inspect, corpora.sample, research.methods, research.compare),
 ):
     app.command()(command)

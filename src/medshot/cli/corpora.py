@@ -10,7 +10,7 @@ import medshot
 from medshot.cli import display, options
 from medshot.cli.messages import ProgressLine
 from medshot.cli.options import write_output
-from medshot.cli.reading import Reading, reads
+from medshot.cli.reading import Reading, reads, setting_aside
 from medshot.core.errors import located
 from medshot.core.files import refuse_to_replace
 from medshot.formats.reading import files_of
@@ -22,11 +22,13 @@ def convert(
     source: options.Input,
     output: Annotated[Path, options.OUTPUT],
     to: options.OutputFormat = None,
+    skip_bad: options.SkipBad = False,
 ) -> None:
     """Write notes and their annotations in another format."""
     refuse_to_replace(files_of(source), output)
-    with ProgressLine() as progress:
-        write_output(progress.counting("notes", medshot.stream(source, **reading)), output, to)
+    with ProgressLine(rated="notes") as progress, setting_aside(skip_bad, output) as on_bad:
+        notes = medshot.stream(source, **reading, on_bad=on_bad, watch=progress.watch)
+        write_output(progress.counting("notes", notes), output, to)
 
 
 @reads

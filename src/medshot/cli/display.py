@@ -8,10 +8,9 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from medshot.cli.messages import lines_of, printable
+from medshot.cli.messages import printable
 from medshot.core.document import Document, name_of
 from medshot.core.highlight import Palette, segments
-from medshot.core.model import Model
 from medshot.core.wording import counted
 
 if TYPE_CHECKING:
@@ -46,24 +45,6 @@ def show_documents(documents: Iterable[Document]) -> None:
         note.rstrip()
         screen.print(printable(name_of(document, position)), style="dim")
         screen.print(note, end="\n\n", soft_wrap=True)
-
-
-def show_learned(model: Model, remarks: list[Warning | str], folder: str) -> None:
-    screen, total = console(), counted(sum(model.mentions.values()), "mention")
-    screen.print(f"Learned {counted(len(model.labels), 'label')} from {total}.")
-    show_table(["Label", "Mentions"], model.mentions.items())
-    lines = [line for remark in remarks for line in lines_of(remark, "Note: ")]
-    if model.dev_f1 is not None:
-        lines.append(
-            f"F1 on the dev notes is {100 * model.dev_f1:.1f}. They guided the learning, so expect "
-            "a little less on new notes."
-        )
-    lines += [
-        f"Saved to {folder}. Next, tag notes, or score it on annotated ones that it has not seen:",
-        f"  medshot tag NOTES -m {folder}",
-        f"  medshot evaluate GOLD -m {folder}",
-    ]
-    screen.print(printable("\n".join(lines)), soft_wrap=True)
 
 
 def show_evaluation(evaluation: "Evaluation") -> None:

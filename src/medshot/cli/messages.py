@@ -6,7 +6,7 @@ import time
 import traceback
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Self, TypeVar
@@ -64,23 +64,50 @@ def plain_errors() -> Iterator[None]:
     sys.exit(1)
 
 
-class ProgressLine:
-    """Counts work. A terminal sees one line change; a log gets a line now and then."""
+def _duration(seconds: float) -> str:
+    if seconds < 100:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
 
-    def __init__(self) -> None:
+
+class ProgressLine:
+    """Counts work. A terminal sees one line change; a log gets a line now and then.
+
+    The rate of the `rated` unit is shown, and the time left if the input is being watched.
+    """
+
+    def __init__(self, rated: str = "") -> None:
         self._done: Counter[str] = Counter()
         self._live = sys.stderr.isatty()
         self._started = time.monotonic()
         self._due = self._started + (1 if self._live else 5)
+        self._rated = rated
+        self._share_read: Callable[[], float | None] = lambda: None
+        self._first: tuple[float, float] | None = None  # The time and share when work began.
+
+    def watch(self, share_read: Callable[[], float | None]) -> None:
+        self._share_read = share_read
 
     def __call__(self, unit: str, amount: int) -> None:
         self._done[unit] += amount
-        if (now := time.monotonic()) >= self._due:
+        now = time.monotonic()
+        if self._first is None and unit == self._rated:
+            self._first = now, self._share_read() or 0
+        if now >= self._due:
             self._due = now + (0.2 if self._live else 15)
             counts = ", ".join(f"{number:,} {name}" for name, number in self._done.items())
-            line = f"{counts} in {now - self._started:.0f} s"
+            line = f"{counts} in {_duration(now - self._started)}{self._outlook(now)}"
             sys.stderr.write(_CLEAR_LINE + line if self._live else f"{line}\n")
             sys.stderr.flush()
+
+    def _outlook(self, now: float) -> str:
+        if self._first is None or now <= self._first[0]:
+            return ""
+        seconds, share = now - self._first[0], self._share_read() or 0
+        rate = f", {self._done[self._rated] / seconds:,.0f} a second"
+        if not self._first[1] < share < 1:
+            return rate
+        return f"{rate}, about {_duration(seconds * (1 - share) / (share - self._first[1]))} left"
 
     def counting(self, unit: str, items: Iterable[Item]) -> Iterator[Item]:
         for item in items:

@@ -41,8 +41,21 @@ Labels = Annotated[
 Report = Annotated[
     Path | None, Option("-o", "--output", metavar="PAGE", help="An HTML report to write.")
 ]
+NewModel = Annotated[Path, Option("-o", "--output", metavar="MODEL", help="The folder to make.")]
+Descriptions = Annotated[
+    list[str] | None,
+    Option(metavar="LABEL=TEXT", help="Say in a line what a label means. May be repeated."),
+]
+Threshold = Annotated[
+    float | None,
+    Option(metavar="SCORE", help="The lowest score to report: lower finds more, higher errs less."),
+]
+Jobs = Annotated[int | None, Option(min=1, metavar="N", help="Use at most this many cores.")]
+SkipBad = Annotated[
+    bool, Option("--skip-bad", help="Set broken records aside in OUT.skipped, and go on.")
+]
 Seed = Annotated[int, Option(min=0, metavar="N", help="The same seed gives the same result.")]
-Device = Annotated[str, Option(metavar="NAME", help="For the published methods: cpu, cuda or mps.")]
+Device = Annotated[str, Option(metavar="NAME", help="For what uses PyTorch: cpu, cuda or mps.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 
 
@@ -51,6 +64,10 @@ def key_values(pairs: Iterable[str] | None, usage: str = "--set takes KEY=VALUE"
     if faulty := [key for key, sign, _ in parts if not sign]:
         raise MedshotError(f"{usage}, not {faulty[0]}")
     return {key.strip(): value.strip() for key, _, value in parts}
+
+
+def descriptions(given: list[str] | None) -> dict[str, str]:
+    return key_values(given, "--describe takes LABEL=TEXT")
 
 
 def write_output(documents: Iterable[Document], output: Path, format: str | None) -> None:

@@ -1,17 +1,25 @@
 """The options with which every command reads its files."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from inspect import Parameter, Signature, signature
+from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Annotated, Any
 
 from typer import Option
 
-from medshot.cli.options import key_values
+from medshot.cli.options import STANDARD_STREAM, key_values
+from medshot.core.errors import MedshotError
+from medshot.core.files import staged
 from medshot.core.labels import label_list
 from medshot.core.relabelling import Relabeller
+from medshot.core.remarks import Remarks
 from medshot.formats.offsets import UNITS
+from medshot.formats.options import BadRecord
 from medshot.formats.table import READERS
+from medshot.formats.values import to_json
 
 Reading = dict[str, Any]  # Keywords for `medshot.read`.
 
@@ -70,3 +78,26 @@ def other_input(reading: Reading) -> Reading:
 def relabeller(reading: Reading) -> Relabeller:
     """For spans that come from a model."""
     return Relabeller(reading["rename"], reading["keep"])
+
+
+@contextmanager
+def setting_aside(wanted: bool, output: Path) -> Iterator[Callable[[BadRecord], object] | None]:
+    """Give what takes broken records. Their file appears with the output, if there were any."""
+    if not wanted:
+        yield None
+        return
+    if output == STANDARD_STREAM:
+        raise MedshotError("--skip-bad needs an output file; name it with -o")
+    path = output.resolve().with_name(f"{output.resolve().name}.skipped")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryFile("w+", dir=path.parent) as spool, Remarks() as remarks:
+
+        def set_aside(bad: BadRecord) -> None:
+            print(to_json(bad._asdict()), file=spool)
+            remarks.add("record", f"set aside in {path}", bad.place)
+
+        yield set_aside
+        if spool.tell():
+            spool.seek(0)
+            with staged(path) as draft, draft.open("w") as file:
+                file.writelines(spool)

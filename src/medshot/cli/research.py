@@ -23,7 +23,9 @@ def methods(
         rows = ((key, method.summary, method.paper) for key, method in METHODS.items())
         display.show_table(["Method", "What it is", "Paper"], rows)
     elif known_method(name) == "span":
-        print("The span method has no settings.")
+        from medshot.learner import Settings
+
+        display.show_table(["Setting", "Default"], vars(Settings()).items())
     else:
         from medshot.methods import tagger_class
 

@@ -24,6 +24,8 @@ def evaluate(
         Path | None, Option(metavar="FILE", help="The same notes, already tagged.")
     ] = None,
     labels: options.Labels = None,
+    describe: options.Descriptions = None,
+    threshold: options.Threshold = None,
     output: options.Report = None,
     as_json: options.AsJson = False,
     device: options.Device = "cpu",
@@ -37,6 +39,8 @@ def evaluate(
 
     if (predictions is None) == (model is None and labels is None):
         raise MedshotError("give either a model (-m, --labels or both) or --predictions")
+    if predictions and (describe or threshold is not None):
+        raise MedshotError("--describe and --threshold are for a model, not for --predictions")
     for path in filter(None, [gold, predictions, model] if output else []):
         refuse_to_replace(files_of(path), output or path)
     notes = medshot.read(gold, **reading)
@@ -44,7 +48,13 @@ def evaluate(
         if predictions:
             found = medshot.stream(predictions, predictions=True)
         else:
-            extractor = medshot.load(model, labels=labels, device=device)
+            extractor = medshot.load(
+                model,
+                labels=labels,
+                descriptions=options.descriptions(describe),
+                threshold=threshold,
+                device=device,
+            )
             found = extractor.tag_many(notes, progress=progress)
         predicted = list(relabeller(reading)(found))
     with located(str(gold)):

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from importlib.util import find_spec
 
 
 class MedshotError(ValueError):
@@ -41,10 +40,3 @@ def located(place: str) -> Iterator[None]:
         yield
     except MedshotError as error:
         raise MedshotError(f"{place}: {error}") from None
-
-
-def require_extra(extra: str, *modules: str) -> None:
-    if not all(map(find_spec, modules)):
-        raise ModuleNotFoundError(
-            f"this needs Medshot's `{extra}` extra: run `pip install '.[{extra}]'` in its checkout"
-        )

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from medshot.core.document import Document
 from medshot.core.errors import MedshotError
@@ -15,6 +15,17 @@ from medshot.core.progress import Progress, silent
 
 MANIFEST = "model.json"
 FORMAT_VERSION = 1
+
+
+class Estimate(NamedTuple):
+    """How well the examples' labels were found under cross-validation. Rates are from 0 to 1."""
+
+    f1: float
+    low: float  # The ends of its 95% interval.
+    high: float
+    names_f1: float  # From the labels' names alone, on the same notes.
+    notes: int
+    neediest: list[str]  # The labels that most need more examples.
 
 
 class Model(ABC):
@@ -30,9 +41,18 @@ class Model(ABC):
         """How many mentions each label was learned from."""
 
     @property
-    @abstractmethod
     def dev_f1(self) -> float | None:
         """F1 on the dev notes that guided learning, if there were any."""
+        return None
+
+    @property
+    def estimate(self) -> Estimate | None:
+        """What cross-validation said, if there were notes enough."""
+        return None
+
+    def with_threshold(self, threshold: float) -> Self:
+        """The same model, reporting the mentions whose score is at least this."""
+        raise MedshotError("the published methods take each word's best tag, and no threshold")
 
     @abstractmethod
     def only(self, labels: list[str]) -> Self:
@@ -44,13 +64,17 @@ class Model(ABC):
         return document
 
     def tag_many(
-        self, notes: Iterable[str | Document], *, progress: Progress = silent
+        self,
+        notes: Iterable[str | Document],
+        *,
+        jobs: int | None = None,
+        progress: Progress = silent,
     ) -> Iterator[Document]:
-        """Tag a stream of notes, lazily and in order."""
+        """Tag a stream of notes, lazily and in order, on every core or on `jobs` of them."""
         if isinstance(notes, str):
             raise MedshotError("tag_many takes a list of notes; use tag for one")
         documents = (note if isinstance(note, Document) else Document(note) for note in notes)
-        return self._tag(documents, progress)
+        return self._tag(documents, jobs, progress)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a self-contained folder, in place of the model that is there, if any."""
@@ -62,7 +86,9 @@ class Model(ABC):
             (draft / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", "utf-8")
 
     @abstractmethod
-    def _tag(self, documents: Iterable[Document], progress: Progress) -> Iterator[Document]: ...
+    def _tag(
+        self, documents: Iterable[Document], jobs: int | None, progress: Progress
+    ) -> Iterator[Document]: ...
 
     @abstractmethod
     def _write(self, folder: Path) -> dict[str, Any]:

@@ -60,7 +60,7 @@ def score_pairs(pairs: Sequence[tuple[Document, Document]]) -> Evaluation:
 def exact_f1(pairs: Iterable[tuple[Sequence[Span], Sequence[Span]]]) -> float:
     """Micro F1 alone, from each document's gold and predicted spans."""
     rows = [row[:3] for gold, predicted in pairs for _, row in _counts(gold, predicted)]
-    return _score(np.array(rows).sum(0), None).f1
+    return _score(np.array([(0, 0, 0), *rows]).sum(0), None).f1
 
 
 def _counts(

@@ -15,7 +15,7 @@ _THRESHOLDS = (0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 def tune_threshold(model: SpanModel, dev: Sequence[Document], progress: Progress) -> SpanModel:
     """Of equally good thresholds, keep the nearest to the model's own."""
     # Decoding takes the best spans first, so a higher threshold only removes some from this.
-    generous = replace(model, manifest=replace(model.manifest, threshold=_THRESHOLDS[0]))
+    generous = model.with_threshold(_THRESHOLDS[0])
     pairs = pair_up(dev, list(generous.tag_many(dev, progress=progress)))
 
     def f1_at(threshold: float) -> float:

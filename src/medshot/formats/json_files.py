@@ -50,7 +50,8 @@ def read(source: Source) -> Iterator[Note]:
         text, value = source.text(), []
         with source.record(""):
             value = parse_json(text)
-        for number, record in enumerate(_unwrapped(value), 1):
+        for number, record in enumerate(items := list(_unwrapped(value)), 1):
+            source.share = number / len(items)
             with source.record(f"record {number}"):
                 yield from notes_of(record, source)
         return

@@ -25,3 +25,6 @@ class Options:
     annotations: bool = True  # If false, faults in the annotations do not matter.
     predictions: bool = False  # Read what a model suggested, where a format keeps that apart.
     on_bad: Callable[[BadRecord], object] | None = None  # Takes the place of an error.
+    watch: Callable[[Callable[[], float | None]], object] | None = (
+        None  # Is given a gauge of the share read.
+    )

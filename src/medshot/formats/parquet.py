@@ -35,9 +35,11 @@ def read(source: Source) -> Iterator[Note]:
             names = source.options.tag_names or _tag_names(table.schema_arrow.metadata)
             source.options = replace(source.options, tag_names=names)
             yield "the header", table.schema_arrow.names
+            total = table.metadata.num_rows
             batches = table.iter_batches(_BATCH_ROWS, use_threads=False)
             columns = ([column.to_pylist() for column in batch.columns] for batch in batches)
             for number, row in enumerate((r for c in columns for r in zip(*c, strict=True)), 1):
+                source.share = number / total
                 yield f"row {number}", list(row)
         except (pyarrow.ArrowException, OSError, UnicodeError):
             raise source.error("not Parquet, or damaged") from None

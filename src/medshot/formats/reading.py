@@ -4,6 +4,7 @@ import codecs
 import errno
 import os
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,10 @@ from medshot.core.document import Document
 from medshot.core.errors import MedshotError
 from medshot.core.relabelling import Relabeller
 from medshot.core.remarks import Remarks
-from medshot.formats import brat, smm4h
+from medshot.formats import brat, project, smm4h
 from medshot.formats.checking import Checker
 from medshot.formats.options import BadRecord, Options
-from medshot.formats.source import UnknownFormat, open_source, partner, suffix_of, unzipped
+from medshot.formats.source import Source, UnknownFormat, open_source, partner, suffix_of, unzipped
 from medshot.formats.table import FOREIGN_SUFFIXES, reader_for
 
 
@@ -28,6 +29,8 @@ def stream(path: str | os.PathLike[str], **options: Any) -> Iterator[Document]:
     root, given = Path(path), Options(**options)
     if str(root) != "-" and not root.exists():
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(root))
+    if (root / project.FILE).is_file():
+        root /= project.FILE
     try:
         codecs.lookup(given.encoding or "utf-8")
     except LookupError:
@@ -37,12 +40,17 @@ def stream(path: str | os.PathLike[str], **options: Any) -> Iterator[Document]:
 
 def _documents(root: Path, options: Options, checker: Checker) -> Iterator[Document]:
     relabelled, is_folder, files_read = Relabeller(options.rename, options.keep), root.is_dir(), 0
+    n_files = sum(1 for _ in _note_files(root, options)) if is_folder and options.watch else 1
     with Remarks(str(root) if is_folder else "") as remarks:
-        for file in _note_files(root, options) if is_folder else [_note_file(root)]:
+        for done, file in enumerate(
+            _note_files(root, options) if is_folder else [_note_file(root)]
+        ):
             inside = unzipped(file.relative_to(root)) if is_folder else None
             name = inside.with_suffix("").as_posix() if inside else ""
             try:
                 with open_source(file, options, remarks, name) as source:
+                    if options.watch:
+                        options.watch(partial(_share_read, source, done, n_files))
                     yield from relabelled(checker.documents(source, reader_for(source)(source)))
                 files_read += 1
             except MedshotError as error:
@@ -57,6 +65,10 @@ def _documents(root: Path, options: Options, checker: Checker) -> Iterator[Docum
             raise MedshotError(f"{root}: the folder has no files that Medshot reads")
         checker.finish()
     relabelled.warn_of_unmet()
+
+
+def _share_read(source: Source, files_done: int, n_files: int) -> float:
+    return (files_done + (source.share_read() or 0)) / n_files
 
 
 def files_of(path: Path) -> Iterator[Path]:
@@ -89,12 +101,12 @@ def _note_files(folder: Path, options: Options) -> Iterator[Path]:
 
 
 def _visible_files(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
-    """Links to folders are followed, unless they lead in a circle."""
+    """Links to folders are followed, unless in a circle. Review projects are passed by."""
     above |= {folder.resolve()}
     for name in sorted(os.listdir(folder)):  # noqa: PTH208 (names take less memory than paths)
-        if name.startswith((".", "__MACOSX", "~$")):
+        if name.startswith((".", "__MACOSX", "~$")) or name.endswith((".resume", ".skipped")):
             continue
         if not (path := folder / name).is_dir():
             yield path
-        elif path.resolve() not in above:
+        elif path.resolve() not in above and not (path / project.FILE).exists():
             yield from _visible_files(path, above)

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from itertools import chain, count, groupby, islice
 from pathlib import Path
+from stat import S_ISREG
 from typing import Any
 
 from medshot.core.errors import MedshotError
@@ -41,6 +42,17 @@ class Source:
         self.path, self.file, self.name = path, file, name
         self.options, self.remarks = options, remarks
         self.place, self.raw = "", ""
+        self.share: float | None = None  # How far a reader has come that does not stream its file.
+
+    def share_read(self) -> float | None:
+        if self.share is not None or self.file.closed:
+            return self.share
+        status = os.fstat(descriptor := self.file.fileno())
+        return (
+            os.lseek(descriptor, 0, os.SEEK_CUR) / status.st_size
+            if S_ISREG(status.st_mode) and status.st_size
+            else None
+        )
 
     @cached_property
     def opening(self) -> bytes:

@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import IO, TYPE_CHECKING, Any
 
 from medshot.core.document import Document, name_of
-from medshot.core.errors import require_extra
+from medshot.core.extras import require_extra
 from medshot.core.remarks import Remarks
 from medshot.formats.losses import continuous
 from medshot.formats.notes import Mark, Note
@@ -29,7 +29,7 @@ def triple_marks(item: object) -> list[Mark]:
 
 
 def write(documents: Iterable[Document], file: IO[bytes], remarks: Remarks) -> None:
-    require_extra("spacy", "spacy")
+    require_extra("spacy")
     import spacy
     from spacy.tokens import DocBin
     from spacy.util import filter_spans

@@ -21,6 +21,7 @@ from medshot.formats import (
     label_studio,
     parquet,
     plain,
+    project,
     pubtator,
     records,
     smm4h,
@@ -58,6 +59,7 @@ READERS: dict[str, Reader] = {
     "tsv": delimited.read,
     "excel": excel.read,
     "parquet": parquet.read,
+    "review": project.read,
 }
 WRITERS = {
     "jsonl": Writer(records.write_lines),
@@ -117,6 +119,8 @@ def _recognise(source: Source) -> str:
             f"{source.path}: not in a format that Medshot reads; unpack an archive, save a sheet "
             "as .xlsx or CSV and a document as plain text, or pass --format"
         )
+    if source.path.name == project.FILE:
+        return "review"
     if suffix == ".txt" and brat.annotation_files(source.path):
         return "brat"
     if source.opening.startswith(b"PK\3\4") or _SUFFIXES.get(suffix) == "excel":

@@ -45,12 +45,19 @@ class Episode(NamedTuple):
     queries: list[Sentence]
 
 
-def error_directions(prototypes: Tensor, references: Tensor) -> tuple[Tensor, Tensor]:
-    """The errors, and an orthonormal basis of the space that they span, padded with zeros."""
+def error_directions(prototypes: Tensor, references: Tensor) -> Tensor:
     others = (references.sum(0) - references) / (len(references) - 1)
-    errors = functional.normalize(references - others) - functional.normalize(prototypes, dim=-1)
-    _, sizes, basis = torch.linalg.svd(errors.detach(), full_matrices=False)
-    return errors, basis * (sizes > 1e-5)[..., None]
+    return functional.normalize(references - others) - functional.normalize(prototypes, dim=-1)
+
+
+def onto_null_space(vectors: Tensor, errors: Tensor) -> Tensor:
+    """Subtract the part that lies in the errors' span.
+
+    The gradient must pass through this, or training makes all words alike. Unlike the SVD's, a
+    linear solve's gradient is stable.
+    """
+    gram = errors @ errors.mT + 1e-5 * torch.eye(errors.shape[-2], device=errors.device)
+    return vectors - vectors @ errors.mT @ torch.linalg.solve(gram, errors)
 
 
 class FewShotTagger(Tagger):
@@ -162,10 +169,8 @@ class FewShotTagger(Tagger):
                 pad_sequence(encoder(queries), True) if self.training else encoder.frozen(queries)
             )
             prototypes = (means @ vectors)[None]
-        _, basis = error_directions(prototypes, references)
         centres = (1 - self.settings.beta) * prototypes + self.settings.beta * references
-        # Projecting onto the errors' null space is subtracting the part that lies in their span.
-        projected = centres - centres @ basis.mT @ basis
+        projected = onto_null_space(centres, error_directions(prototypes, references))
         return 2 * self.scale * words @ projected.mT
 
     def _pairwise(self, query: Words, support: Corpus, means: Tensor) -> tuple[Tensor, Tensor]:

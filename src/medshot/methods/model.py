@@ -7,12 +7,14 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
+import torch
 from safetensors.torch import load_file, save_file
 
 from medshot.core.document import Document, Span
 from medshot.core.errors import warn
 from medshot.core.labels import selected
 from medshot.core.model import Model
+from medshot.core.parallel import cores
 from medshot.core.progress import Progress
 from medshot.core.sentences import split_sentences
 from medshot.core.words import split_words
@@ -48,8 +50,12 @@ class TaggerModel(Model):
     def only(self, labels: list[str]) -> Self:
         return replace(self, reported=selected(self.reported, labels))
 
-    def _tag(self, documents: Iterable[Document], progress: Progress) -> Iterator[Document]:
+    def _tag(
+        self, documents: Iterable[Document], jobs: int | None, progress: Progress
+    ) -> Iterator[Document]:
         documents = iter(documents)
+        if jobs:
+            torch.set_num_threads(cores(jobs))
         while group := list(islice(documents, _DOCUMENTS_AT_ONCE)):
             split = [split_words(document.text) for document in group]
             ranges = [list(split_sentences(words)) for words in split]

@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
+from medshot.core.errors import MedshotError
 from medshot.core.windows import Window
 from medshot.core.words import Words
 from medshot.span.features import Featuriser, candidate_spans
 from medshot.span.runtime import open_graph
-from medshot.span.terms import TermList
+from medshot.span.terms import Indices, TermList
 
 Floats = NDArray[np.float32]
-Indices = NDArray[np.int64]
 
 SPANS_GRAPH, NAMES_GRAPH = "spans.onnx", "names.onnx"
 TOKENIZER, TABLES, ARCHITECTURE = "tokenizer.json", "tables.safetensors", "config.json"
@@ -34,8 +34,9 @@ class Scored(NamedTuple):
 
 
 class Encoder:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder.resolve()
+    def __init__(self, folder: Path, keeper: object = None) -> None:
+        """`keeper` is whatever keeps a temporary folder in being."""
+        self.folder, self._keeper = folder.resolve(), keeper
         tables = load_file(folder / TABLES)
         self._levels, self._scales = tables["piece_levels"], tables["piece_scales"]
         terms = TermList(tables["term_hashes"], tables["term_classes"])
@@ -63,6 +64,8 @@ class Encoder:
         return Scored(first, last, *self._spans.run(None, inputs))
 
     def name_vectors(self, names: Sequence[str]) -> Floats:
+        if not (self.folder / NAMES_GRAPH).exists():
+            raise MedshotError("a model on another encoder cannot find new labels by name")
         embedded = (self.embeddings(self.featuriser.name_pieces(name))[None] for name in names)
         return np.concatenate([self._names.run(None, {"embeddings": e})[0] for e in embedded])
 

@@ -24,6 +24,7 @@ class Mention(NamedTuple):
 class Example:
     """One window of an annotated note, with the mentions that touch it."""
 
+    note: int  # Which of the annotated notes it is from.
     words: Words
     window: Window
     mentions: list[Mention]
@@ -34,13 +35,12 @@ class Example:
 
 
 def make_examples(
-    documents: Iterable[Document], labels: Sequence[str], encoder: Encoder
+    documents: Iterable[Document], labels: Sequence[str], encoder: Encoder, remarks: Remarks
 ) -> list[Example]:
-    """The windows of the annotated documents. Warns of all that it changes or leaves out."""
+    """The windows of the annotated documents. `remarks` gets what is changed or left out."""
     examples: list[Example] = []
-    remarks = Remarks()
-    for words, mentions in align(documents, remarks):
-        windows = [Example(words, window, []) for window in encoder.windows(words)]
+    for note, (words, mentions) in enumerate(align(documents, remarks)):
+        windows = [Example(note, words, window, []) for window in encoder.windows(words)]
         owners = [number for number, example in enumerate(windows) for _ in example.window.owned]
         for span, at, place in mentions:
             if obstacle := _obstacle(span, at, windows[owners[at.start]].window):
@@ -50,7 +50,6 @@ def make_examples(
                 if mention not in example.mentions:
                     example.mentions.append(mention)
         examples += windows
-    remarks.report()
     return examples
 
 

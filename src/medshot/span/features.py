@@ -18,8 +18,8 @@ WINDOW_PIECES = 128
 USUAL_WIDTH = 16  # Words in the longest span of pre-training.
 MAX_WIDTH = 32  # Words in the longest span that examples can teach.
 _WORD_PIECES = 8  # A longer word is represented by its two ends.
-_N_SHAPES = 16
-N_FEATURES = N_FLAGS + _N_SHAPES + len(Gap)
+N_SHAPES = 16
+N_FEATURES = N_FLAGS + N_SHAPES + len(Gap)
 
 
 class Features(NamedTuple):
@@ -38,11 +38,9 @@ class _Word(NamedTuple):
 
 class Featuriser:
     def __init__(self, tokenizer: Tokenizer, terms: TermList) -> None:
-        tokenizer.no_padding()
-        tokenizer.no_truncation()
         self.tokenizer, self.terms = tokenizer, terms
         self._opener, self._closer = tokenizer.encode("").ids
-        self._word = lru_cache(maxsize=100_000)(self._describe)
+        self._word = lru_cache(maxsize=100_000)(self.describe)
 
     def windows(
         self, words: Sequence[str], gaps: Sequence[Gap], limit: int = WINDOW_PIECES
@@ -55,18 +53,26 @@ class Featuriser:
         traits[1:-1, :N_FLAGS] = self.terms.flags(keys)
         rows = np.arange(1, len(words) + 1)
         traits[rows, np.array(shapes) + N_FLAGS] = 1
-        traits[rows, np.array(gaps) + N_FLAGS + _N_SHAPES] = 1
+        traits[rows, np.array(gaps) + N_FLAGS + N_SHAPES] = 1
         return Features(
             np.array([self._opener, *chain.from_iterable(pieces), self._closer], np.int64),
             np.arange(len(traits), dtype=np.int64).repeat([1, *map(len, pieces), 1]),
             traits,
         )
 
+    def keys(self, words: Sequence[str]) -> list[int]:
+        return [self._word(word).key for word in words]
+
+    def reads_as_words(self, label: str) -> bool:
+        """Unlike a code or an abbreviation."""
+        words = as_words(label).split()
+        return all(w.isalpha() and (len(w) > 4 or len(self._word(w).pieces) == 1) for w in words)
+
     def name_pieces(self, label: str) -> list[int]:
         pieces = self.tokenizer.encode(as_words(label), add_special_tokens=False).ids
         return [self._opener, *pieces[:WINDOW_PIECES], self._closer]
 
-    def _describe(self, word: str) -> _Word:
+    def describe(self, word: str) -> _Word:
         pieces = self.tokenizer.encode(word[:200], add_special_tokens=False).ids or [self._closer]
         del pieces[_WORD_PIECES // 2 : -_WORD_PIECES // 2]
         return _Word(pieces, _shape(word), word_key(word))
@@ -93,3 +99,13 @@ def candidate_spans(
     last = first + np.tile(np.arange(width), len(firsts))
     inside = last < n_words
     return first[inside], last[inside]
+
+
+def placed(
+    first: NDArray[np.int64], last: NDArray[np.int64], mentions: Sequence[tuple[int, int]]
+) -> tuple[NDArray[np.bool_], NDArray[np.bool_], NDArray[np.bool_]]:
+    """For each span and mention: whether they are the same, nearly so, or the span is inside."""
+    edges = np.array(mentions, np.int64).reshape(-1, 2)
+    opens, closes = first[:, None] - edges[:, 0], edges[:, 1] - last[:, None]
+    near = ((opens == 0) | (closes == 0)) & (abs(opens + closes) <= 3)
+    return (opens == 0) & (closes == 0), near, (opens >= 0) & (closes >= 0)

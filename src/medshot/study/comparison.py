@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextvars import Context
+from dataclasses import asdict
 from hashlib import sha256
 from itertools import product
 from pathlib import Path
@@ -13,14 +14,17 @@ from typing import Any
 from medshot import api
 from medshot.core.document import Document
 from medshot.core.errors import MedshotError, collected_warnings, located
+from medshot.core.extras import has_extra
 from medshot.core.memory import remembering
 from medshot.core.model import Model
 from medshot.core.progress import Progress
+from medshot.core.sampling import word_count
 from medshot.formats.records import to_record
+from medshot.learner import Settings
 from medshot.span.model import open_span_model
 from medshot.study.plan import Plan, examples_for, is_few_shot
 from medshot.study.results import Results, Run
-from medshot.study.splits import Split, capped, fold, word_count
+from medshot.study.splits import Split, capped, fold
 
 _HELD_OUT_PARTS = 5  # A corpus with no test part gives up one part in this many.
 _TIMED_WORDS = 2000
@@ -83,7 +87,8 @@ class _Runner:
     def _recipe(self, method: str) -> str:
         """Also checks the settings, so that a slip shows before hours of other runs."""
         if method == "span":
-            return _hash(open_span_model().vectors.tolist())
+            chosen = Settings.checked(self._plan.settings.get(method, {}))
+            return _hash([open_span_model().vectors.tolist(), asdict(chosen), has_extra("train")])
         from medshot.methods.learning import checked_settings, source_recipe
 
         given = self._plan.settings.get(method, {})
@@ -107,7 +112,7 @@ class _Runner:
                 seed=seed,
                 settings=settings,
                 sources=sources,
-                device="cpu" if method == "span" else plan.device,
+                device=plan.device,
                 progress=self._progress,
             )
             seconds = time.perf_counter() - started

@@ -31,8 +31,6 @@ class Plan:
                 )
         for method in self.settings.keys() - set(self.methods):
             raise MedshotError(f"settings were given for {method}, which is not being compared")
-        if self.settings.get("span"):
-            raise MedshotError("the span method takes no settings")
 
 
 def is_few_shot(budget: str) -> bool:

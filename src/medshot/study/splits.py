@@ -1,6 +1,5 @@
 """A corpus in its parts: for training, for early stopping and for testing."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple
@@ -8,6 +7,7 @@ from typing import Any, NamedTuple
 from medshot.core.document import Document
 from medshot.core.errors import MedshotError
 from medshot.core.relabelling import Relabeller
+from medshot.core.sampling import up_to_words
 from medshot.formats import brat
 from medshot.formats.reading import read
 from medshot.formats.source import suffix_of
@@ -49,17 +49,5 @@ def fold(split: Split, number: int, folds: int) -> Split:
     return Split([d for i, d in enumerate(pool) if i % folds != number], [], pool[number::folds])
 
 
-def word_count(documents: Sequence[Document]) -> int:
-    return sum(len(document.text.split()) for document in documents)
-
-
 def capped(documents: list[Document], most_words: int | None) -> list[Document]:
-    """A fixed random choice of whole documents, with at most that many words but at least one."""
-    if most_words is None or word_count(documents) <= most_words:
-        return documents
-    kept: list[Document] = []
-    for document in Random(0).sample(documents, len(documents)):
-        if (most_words := most_words - word_count([document])) < 0 and kept:
-            break
-        kept.append(document)
-    return kept
+    return up_to_words(documents, most_words, Random(0))

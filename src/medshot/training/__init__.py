@@ -2,10 +2,9 @@
 
 import os
 
-from medshot.core.errors import require_extra
+from medshot.core.extras import require_extra
 
-MODULES = ("faker", "onnxscript", "pydantic", "torch", "transformers")
-require_extra("train", *MODULES)
+require_extra("train")
 
 # A download that was asked for is the only thing that the hub should hear of.
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"

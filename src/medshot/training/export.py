@@ -1,6 +1,7 @@
 """Write a model folder, with graphs generated from the PyTorch networks."""
 
 import logging
+import shutil
 import warnings
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -43,36 +44,51 @@ class _Scorer(nn.Module):
 
 
 def export(weights: Weights, folder: Path, *, eight_bit: bool = True) -> None:
+    """Write a pre-trained model, which finds labels by name too."""
     prepare = quantised_for_export if eight_bit else lambda network: network
-    embeddings = (weights.table[None, :7], 1)
     with TemporaryDirectory() as name:
         parts = Path(name)
-        _export_graph(
-            _Scorer(prepare(weights.spans)),
-            parts / encoder.SPANS_GRAPH,
-            embeddings=embeddings,
-            word_of_piece=(torch.tensor([[0, 1, 1, 2, 3, 3, 4]]), 1),
-            traits=(torch.zeros(1, 5, N_FEATURES, dtype=torch.uint8), 1),
-            first=(torch.tensor([1, 1, 2]), 0),
-            last=(torch.tensor([1, 2, 3]), 0),
-            labels=(torch.zeros(2, SPAN_WIDTH + 1), 0),
-        )
-        _export_graph(prepare(weights.names), parts / encoder.NAMES_GRAPH, embeddings=embeddings)
-        levels, scales = quantise(weights.table)
-        tables = {
-            "piece_levels": levels.numpy(),
-            "piece_scales": scales.numpy(),
-            "term_hashes": weights.featuriser.terms.hashes,
-            "term_classes": weights.featuriser.terms.classes,
-        }
-        save_file(tables, parts / encoder.TABLES)
-        weights.featuriser.tokenizer.save(str(parts / encoder.TOKENIZER), pretty=False)
-        weights.spans.encoder.config.to_json_file(parts / encoder.ARCHITECTURE)
+        _export_spans(weights, prepare(weights.spans), parts)
+        sample = weights.table[None, :7]
+        export_graph(prepare(weights.names), parts / encoder.NAMES_GRAPH, embeddings=(sample, 1))
         vectors = np.stack([vector.detach().numpy() for vector in weights.labels.values()])
-        SpanModel(Encoder(parts), vectors, Manifest([*weights.labels])).save(folder)
+        SpanModel(Manifest([*weights.labels]), Encoder(parts), vectors).save(folder)
 
 
-def _export_graph(network: nn.Module, path: Path, **inputs: tuple[Tensor, int]) -> None:
+def exported_encoder(weights: Weights, names_from: Encoder | None) -> Encoder:
+    """The run-time encoder of weights that were tuned, in a folder that lives as long as it."""
+    keeper = TemporaryDirectory(prefix="medshot-")
+    parts = Path(keeper.name)
+    _export_spans(weights, quantised_for_export(weights.spans), parts)
+    if names_from:
+        shutil.copyfile(names_from.folder / encoder.NAMES_GRAPH, parts / encoder.NAMES_GRAPH)
+    return Encoder(parts, keeper)
+
+
+def _export_spans(weights: Weights, network: nn.Module, parts: Path) -> None:
+    export_graph(
+        _Scorer(network),
+        parts / encoder.SPANS_GRAPH,
+        embeddings=(weights.table[None, :7], 1),
+        word_of_piece=(torch.tensor([[0, 1, 1, 2, 3, 3, 4]]), 1),
+        traits=(torch.zeros(1, 5, N_FEATURES, dtype=torch.uint8), 1),
+        first=(torch.tensor([1, 1, 2]), 0),
+        last=(torch.tensor([1, 2, 3]), 0),
+        labels=(torch.zeros(2, SPAN_WIDTH + 1), 0),
+    )
+    levels, scales = quantise(weights.table)
+    tables = {
+        "piece_levels": levels.numpy(),
+        "piece_scales": scales.numpy(),
+        "term_hashes": weights.featuriser.terms.hashes,
+        "term_classes": weights.featuriser.terms.classes,
+    }
+    save_file(tables, parts / encoder.TABLES)
+    weights.featuriser.tokenizer.save(str(parts / encoder.TOKENIZER), pretty=False)
+    weights.spans.encoder.config.to_json_file(parts / encoder.ARCHITECTURE)
+
+
+def export_graph(network: nn.Module, path: Path, **inputs: tuple[Tensor, int]) -> None:
     """Each input is a sample, and the axis along which its size varies."""
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):  # The exporter's notes on its own internals.

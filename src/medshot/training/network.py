@@ -57,6 +57,12 @@ def span_logits(spans: Tensor, labels: Tensor) -> Tensor:
     return functional.linear(spans, labels[:, :-1], labels[:, -1])
 
 
+def blank_labels(count: int) -> Tensor:
+    labels = 0.02 * torch.randn(count, SPAN_WIDTH + 1)
+    labels[:, -1] = _PRIOR_LOGIT
+    return labels
+
+
 class NameNetwork(nn.Module):
     """A label vector from a label's name. The encoder stays as it was published."""
 

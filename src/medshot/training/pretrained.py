@@ -32,9 +32,9 @@ def fetch_encoder(name: str, **settings: Any) -> tuple[Any, Tokenizer]:
     return model, tokenizer
 
 
-def blank_encoder(folder: Path) -> Any:
+def blank_encoder(folder: Path, **settings: Any) -> Any:
     """The architecture in a folder's config.json, ready for weights to be loaded into it."""
-    model = AutoModel.from_config(AutoConfig.from_pretrained(folder), **_ATTENTION)
+    model = AutoModel.from_config(AutoConfig.from_pretrained(folder, **settings), **_ATTENTION)
     model.pooler = None
     return model
 

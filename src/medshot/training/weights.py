@@ -42,7 +42,7 @@ class Weights:
     def from_model(cls, model: SpanModel) -> "Weights":
         """Start from an 8-bit model's own weights, dequantised."""
         folder, featuriser = model.encoder.folder, model.encoder.featuriser
-        spans, names = _networks(blank_encoder(folder))
+        spans, names = _networks(blank_encoder(folder, **_NO_DROPOUT))
         _restore(spans, folder / SPANS_GRAPH)
         _restore(names, folder / NAMES_GRAPH)
         table = model.encoder.embeddings(list(range(spans.encoder.config.vocab_size)))

@@ -3,32 +3,17 @@
 import tomllib
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
-from typing import Literal
 
 from medshot.core.document import Document
+from medshot.training.batches import Kind
 from medshot.training.recipe.vocabularies import Heading
 
 _UNLINKED = "unlinked"
 _MESH_DEPTH = 3
 _FEWEST_MENTIONS = 12
-
-
-@dataclass(frozen=True)
-class Kind:
-    """One kind of entity, as one corpus marks it.
-
-    A `default` kind has a vector of its own, shared between corpora. The others' vectors come
-    from their names. `minor` kinds are many, so a batch scores only some.
-    """
-
-    role: Literal["default", "named", "minor"]
-    names: tuple[str, ...]
-    corpus: str
-    labels: frozenset[str]
-    unsure: frozenset[str] = frozenset()
 
 
 def listed_kinds(corpora: Sequence[str]) -> Iterator[Kind]:

@@ -8,10 +8,11 @@ from random import Random
 
 from medshot.core.document import Document
 from medshot.core.errors import MedshotError
-from medshot.training.recipe import augment
+from medshot.training import augment
+from medshot.training.batches import Kind
 from medshot.training.recipe.corpora import MACCROBAT_TRAINING_REPORTS, read_corpora
 from medshot.training.recipe.generate import LEXICON, Generator
-from medshot.training.recipe.kinds import Kind, listed_kinds, semantic_kinds, with_topics
+from medshot.training.recipe.kinds import listed_kinds, semantic_kinds, with_topics
 from medshot.training.recipe.leakage import EvaluationText
 from medshot.training.recipe.vocabularies import read_vocabularies
 

@@ -5,17 +5,13 @@ from dataclasses import replace
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
-from medshot.span.terms import N_FLAGS
-from medshot.training.network import SPAN_WIDTH, span_logits
-from medshot.training.pretrained import bfloat16_if_native
-from medshot.training.recipe.batches import Batch
-from medshot.training.recipe.kinds import Kind
+from medshot.training.batches import Batch, Kind
+from medshot.training.loss import span_loss
+from medshot.training.network import SPAN_WIDTH
 from medshot.training.weights import Weights
 
 _MASKED_PIECES = 0.05
-_WINDOWS_WITHOUT_FLAGS = 0.2
 
 
 class Objective(nn.Module):
@@ -56,23 +52,8 @@ class Objective(nn.Module):
 
     def forward(self, make_batch: Callable[[], Batch]) -> Tensor:
         batch = make_batch()  # Made only now, as an epoch of targets would fill the memory.
-        masked = (torch.rand(batch.pieces.shape) < _MASKED_PIECES) & (batch.word_of_piece > 0)
-        traits = batch.traits.clone()
-        traits[torch.rand(len(traits)) < _WINDOWS_WITHOUT_FLAGS, :, :N_FLAGS] = 0
-        with bfloat16_if_native(traits.device):
-            spans = self.spans(
-                self.weights.table[batch.pieces] * ~masked[:, :, None],
-                batch.word_of_piece,
-                traits,
-                batch.first,
-                batch.last,
-                batch.word_of_piece >= 0,
-            )
-        logits = span_logits(spans, self._label_vectors(batch.kinds))
-        loss = functional.binary_cross_entropy_with_logits(
-            logits, batch.targets, batch.weights, reduction="sum"
-        )
-        return loss / (batch.targets.sum() + 40)
+        labels = self._label_vectors(batch.kinds)
+        return span_loss(self.spans, self.weights.table, labels, batch, _MASKED_PIECES)
 
     def _label_vectors(self, rows: list[int]) -> Tensor:
         kinds = [self.kinds[row] for row in rows]

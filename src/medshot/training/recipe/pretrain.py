@@ -7,9 +7,9 @@ from random import Random
 import numpy as np
 import torch
 
+from medshot.training.batches import Batch, group_examples, make_batch
 from medshot.training.loop import Checkpoint, Schedule, Step, train
-from medshot.training.recipe.batches import Batch, group_examples, make_batch
-from medshot.training.recipe.mixture import Mixture
+from medshot.training.recipe.mixture import TOKENISED, Mixture
 from medshot.training.recipe.objective import Objective
 
 
@@ -18,7 +18,9 @@ def pretrain(
 ) -> Iterator[Step]:
     def batches_of(epoch: int) -> list[Callable[[], Batch]]:
         random = Random(f"{seed} {epoch}")
-        groups = group_examples(mixture.epoch(random), objective.weights.featuriser, random)
+        groups = group_examples(
+            mixture.epoch(random), objective.weights.featuriser, random, TOKENISED
+        )
         return [
             partial(make_batch, *group, mixture.kinds, np.random.default_rng([seed, epoch, index]))
             for index, group in enumerate(groups)

@@ -1,10 +1,11 @@
 """Cut documents into windows, and make batches of windows with their targets."""
 
+from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import torch
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from medshot.core.document import Document
+from medshot.core.document import Document, Span
 from medshot.core.words import split_words
 from medshot.span.features import (
     USUAL_WIDTH,
@@ -20,14 +21,28 @@ from medshot.span.features import (
     Features,
     Featuriser,
     candidate_spans,
+    placed,
 )
-from medshot.training.recipe.augment import restyled
-from medshot.training.recipe.kinds import Kind
-from medshot.training.recipe.mixture import TOKENISED
+from medshot.training.augment import restyled
 
 _BATCH_PIECES = 1024
 _EASY_SHARE = 0.15  # Of the long spans that share no end with a mention, only these are scored.
 _MINOR_PRESENT, _MINOR_ABSENT = 24, 16
+
+
+@dataclass(frozen=True)
+class Kind:
+    """One kind of entity, as one corpus marks it.
+
+    A `default` kind has a vector of its own, shared between corpora. The others' vectors come
+    from their names. `minor` kinds are many, so a batch scores only some.
+    """
+
+    role: Literal["default", "named", "minor"]
+    names: tuple[str, ...]
+    corpus: str
+    labels: frozenset[str]
+    unsure: frozenset[str] = frozenset()
 
 
 class Mention(NamedTuple):
@@ -57,12 +72,15 @@ class Batch:
 
 
 def group_examples(
-    documents: Iterable[tuple[str, Document]], featuriser: Featuriser, random: Random
+    documents: Iterable[tuple[str, Document]],
+    featuriser: Featuriser,
+    random: Random,
+    tokenised: Container[str] = (),
 ) -> list[tuple[str, list[Example]]]:
     """Shuffled groups of windows, each from one corpus and of about one length."""
     examples: dict[str, list[Example]] = defaultdict(list)
     for corpus, document in documents:
-        examples[corpus] += _examples(document, corpus in TOKENISED, featuriser, random)
+        examples[corpus] += _examples(document, corpus in tokenised, featuriser, random)
     groups: list[tuple[str, list[Example]]] = []
     for corpus, windows in examples.items():
         random.shuffle(windows)
@@ -82,12 +100,19 @@ def _examples(
     strings, gaps = restyled(words, tokenised, random)
     marked = [(words.covering(span.start, span.end), span) for span in document.spans or ()]
     limit = random.choice([WINDOW_PIECES, WINDOW_PIECES, WINDOW_PIECES // 2])
-    for seen, owned in featuriser.windows(strings, gaps, limit):
+    windows = list(featuriser.windows(strings, gaps, limit))
+    stops = [window.seen.stop for window in windows]
+    within: list[list[tuple[range, Span]]] = [[] for _ in windows]
+    for at, span in marked:
+        number = bisect_right(stops, at.start)
+        while at and number < len(windows) and windows[number].seen.start < at.stop:
+            within[number].append((at, span))
+            number += 1
+    for (seen, owned), own in zip(windows, within, strict=True):
         shift = 1 - seen.start
         mentions = [
             Mention(at.start + shift, at[-1] + shift, span.label, not span.fragments)
-            for at, span in marked
-            if at and at.start < seen.stop and seen.start < at.stop
+            for at, span in own
         ]
         part = slice(seen.start, seen.stop)
         features = featuriser.features(strings[part], gaps[part])
@@ -95,14 +120,18 @@ def _examples(
 
 
 def make_batch(
-    corpus: str, examples: Sequence[Example], kinds: Sequence[Kind], random: np.random.Generator
+    corpus: str,
+    examples: Sequence[Example],
+    kinds: Sequence[Kind],
+    random: np.random.Generator,
+    width: int = USUAL_WIDTH,
 ) -> Batch:
     n_words = max(len(example.features.traits) for example in examples)
     present = {mention.label for example in examples for mention in example.mentions}
     chosen = _choose_kinds(corpus, kinds, present, random)
     scored = [kinds[index] for index in chosen]
     firsts, lasts, targets, weights = zip(
-        *(_targets(example, scored, random) for example in examples), strict=True
+        *(_targets(example, scored, width, random) for example in examples), strict=True
     )
     shifts = np.arange(len(examples)).repeat(list(map(len, firsts))) * n_words
     pieces, word_of_piece, traits = (
@@ -136,15 +165,12 @@ def _choose_kinds(
 
 
 def _targets(
-    example: Example, kinds: Sequence[Kind], random: np.random.Generator
+    example: Example, kinds: Sequence[Kind], width: int, random: np.random.Generator
 ) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.bool_], NDArray[np.float64]]:
     """A sample of the window's spans, which kinds each is, and the weight of each answer."""
-    first, last = candidate_spans(example.owned, len(example.features.traits) - 1, USUAL_WIDTH)
+    first, last = candidate_spans(example.owned, len(example.features.traits) - 1, width)
     mentions = example.mentions
-    opens = first[:, None] - np.array([mention.first for mention in mentions], np.int64)
-    closes = np.array([mention.last for mention in mentions], np.int64) - last[:, None]
-    exact = (opens == 0) & (closes == 0)
-    near = ((opens == 0) | (closes == 0)) & (abs(opens + closes) <= 3)
+    exact, near, inside = placed(first, last, [(m.first, m.last) for m in mentions])
     chance = np.where((last - first < 2) | near.any(1), 1, _EASY_SHARE)
     kept = random.random(len(first)) < chance
 
@@ -159,5 +185,5 @@ def _targets(
         ]
     )
     targets = exact[kept] @ sure > 0
-    unknown = ((opens >= 0) & (closes >= 0))[kept] @ unsure > 0
+    unknown = inside[kept] @ unsure > 0
     return first[kept], last[kept], targets, (targets | ~unknown) / chance[kept, None]

@@ -1,10 +1,14 @@
 """Vary the training text, so that no epoch repeats the last."""
 
 import re
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from random import Random
+
+import numpy as np
 
 from medshot.core.document import Document, Span
 from medshot.core.words import Gap, Words
@@ -25,34 +29,66 @@ Edit = tuple[int, int, Document]  # Put this, with its spans, in place of these 
 
 def edited(document: Document, edits: Iterable[Edit]) -> Document:
     """A span that an edit replaces exactly goes on to cover the new text."""
-    text, spans = document.text, list(document.spans or ())
-    parts = [(span.label, span.parts) for span in spans]
-    for start, end, new in sorted(edits, key=lambda edit: -edit[0]):
-        shift = len(new.text) - (end - start)
-        text = text[:start] + new.text + text[end:]
-        parts = [
-            (label, tuple((a + shift * (a >= end), b + shift * (b > start)) for a, b in stretches))
-            for label, stretches in parts
-        ] + [(s.label, ((start + s.start, start + s.end),)) for s in new.spans or ()]
-    return Document(text, [Span(p[0][0], p[-1][1], label, fragments=p) for label, p in parts])
+    pieces, added, done, size = [], [], 0, 0
+    starts, ends, shifts = [], [], [0]
+    for start, end, new in sorted(edits, key=lambda edit: edit[:2]):
+        size += start - done
+        added += [Span(size + s.start, size + s.end, s.label) for s in new.spans or ()]
+        pieces += [document.text[done:start], new.text]
+        done, size = end, size + len(new.text)
+        starts.append(start)
+        ends.append(end)
+        shifts.append(size - done)
+
+    def moved(span: Span) -> Span:
+        parts = tuple(
+            (a + shifts[bisect_right(ends, a)], b + shifts[bisect_left(starts, b)])
+            for a, b in span.parts
+        )
+        return Span(parts[0][0], parts[-1][1], span.label, fragments=parts)
+
+    text = "".join([*pieces, document.text[done:]])
+    return Document(text, [*map(moved, document.spans or ()), *added])
+
+
+def mention_pools(documents: Iterable[Document]) -> dict[str, list[str]]:
+    """The distinct mentions of each label."""
+    pools = defaultdict(set)
+    for span in (span for document in documents for span in document.spans or ()):
+        if not span.fragments and span.text.strip():
+            pools[span.label].add(span.text)
+    return {label: sorted(pool) for label, pool in pools.items()}
+
+
+def with_swaps(
+    document: Document, pools: Mapping[str, Sequence[str]], share: float, random: Random
+) -> Document:
+    """The note with a share of its mentions replaced by others of their label."""
+    chosen = {
+        (span.start, span.end): Document(random.choice(pools[span.label]))
+        for span in _standing_alone(document)
+        if span.label in pools and random.random() < share
+    }
+    return edited(document, [(*place, new) for place, new in chosen.items()])
 
 
 def swaps(document: Document, terms: Mapping[str, Sequence[str]], random: Random) -> list[Edit]:
     """Other terms for a few mentions, so that context counts and not only memory."""
-    spans = document.spans or ()
     chosen = {
         (span.start, span.end): random.choice(terms[_STAND_INS[span.label]])
-        for span in spans
-        if span.label in _STAND_INS and random.random() < 0.08 and _stands_alone(span, spans)
+        for span in _standing_alone(document)
+        if span.label in _STAND_INS and random.random() < 0.08
     }
     return [(start, end, Document(term)) for (start, end), term in chosen.items()]
 
 
-def _stands_alone(span: Span, spans: Iterable[Span]) -> bool:
-    return not span.fragments and all(
-        other.parts == span.parts or other.end <= span.start or span.end <= other.start
-        for other in spans
-    )
+def _standing_alone(document: Document) -> list[Span]:
+    """The continuous mentions that overlap no other, except one with the same edges."""
+    spans = document.spans or ()
+    depth = np.zeros(len(document.text), int)
+    for parts in {span.parts for span in spans}:
+        depth[parts[0][0] : parts[-1][1]] += 1
+    return [s for s in spans if not s.fragments and depth[s.start : s.end].max() == 1]
 
 
 def clause_ends(document: Document) -> list[int]:

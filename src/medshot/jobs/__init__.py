@@ -1,0 +1,1 @@
+"""Long tagging jobs: several processes, and a record of what is done."""

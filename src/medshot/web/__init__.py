@@ -1,0 +1,1 @@
+"""The tagging server and the review page."""

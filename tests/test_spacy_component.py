@@ -1,0 +1,35 @@
+import pytest
+import spacy
+from helpers import found
+
+TEXT = "Mayo gave digoxin for heart failure."
+
+
+def entities(spans):
+    return [(span.text, span.label_) for span in spans]
+
+
+def test_the_entry_point_gives_a_component_that_others_can_follow(bundled):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("entity_ruler").add_patterns([{"label": "OLD", "pattern": "heart"}])
+    nlp.add_pipe("medshot")
+    docs = [*nlp.pipe([TEXT, "", "Take metformin500mg."]), nlp(TEXT)]
+    assert (
+        entities(docs[0].spans["medshot"])
+        == entities(docs[3].spans["medshot"])
+        == found(bundled.tag(TEXT))
+    )
+    assert {("digoxin", "Drug"), ("heart", "OLD")} <= set(entities(docs[0].ents))
+    assert docs[2].spans["medshot"].attrs["offsets"] == [(5, 14), (14, 19)]
+    assert len(docs[2].ents) == 1
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_a_saved_pipeline_holds_its_model(learned, tmp_path):
+    learned.save(tmp_path / "model")
+    nlp = spacy.blank("en")
+    nlp.add_pipe("medshot", config={"model": str(tmp_path / "model"), "labels": ["Med"]})
+    nlp.to_disk(tmp_path / "pipeline")
+    (tmp_path / "model").rename(tmp_path / "gone")
+    docs = spacy.load(tmp_path / "pipeline").pipe([TEXT] * 3, n_process=2, batch_size=1)
+    assert [entities(doc.ents) for doc in docs] == [[("digoxin", "Med")]] * 3
