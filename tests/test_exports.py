@@ -225,3 +225,10 @@ def test_an_oversized_record_is_refused(read, monkeypatch):
     passage = {"offset": 10**11, "text": "a"}
     with pytest.raises(MedshotError, match="offset is beyond"):
         read({"id": "1", "passages": [passage]})
+
+
+def test_tokens_beside_a_text_leave_that_text_as_it_is(read):
+    record = {"text": "On  aspirin.", "tokens": ["On", "aspirin", "."]}
+    [tagged] = read(record | {"ner_tags": ["O", "B-Drug", "O"]})
+    assert (tagged.text, tagged.spans[0].start) == (record["text"], 4)
+    assert read(record | {"tags": ["urgent"]})[0].fields["tags"] == ["urgent"]

@@ -55,7 +55,7 @@ def _send(model: Model, context: Any) -> str:
         folder = Path(mkdtemp(prefix="medshot-"))
         atexit.register(shutil.rmtree, folder, ignore_errors=True)  # Spark serves it from here.
         model.save(folder / "model")
-        archive = shutil.make_archive(str(folder / folder.name), "tar", folder / "model")
+        archive = shutil.make_archive(str(folder / folder.name), "zip", folder / "model")
         context.addArchive(f"{Path(archive).as_uri()}#{folder.name}")
         names[context.applicationId] = folder.name
     return names[context.applicationId]

@@ -37,7 +37,7 @@ DIALECTS = {
     "hugging-face": Dialect(token_lists.matches_tags, token_lists.read_tags),
     "doccano": Dialect(doccano.matches, doccano.read),
 }
-_WRAPPERS = ("documents", "examples", "PubTator3", "annotations", "data")
+_WRAPPERS = ("documents", "examples", "PubTator3")
 _OPENING = re.compile(r'\s*((\[\s*)*\{|(\[\s*)+)\s*"')
 
 
@@ -50,7 +50,7 @@ def read(source: Source) -> Iterator[Note]:
         text, value = source.text(), []
         with source.record(""):
             value = parse_json(text)
-        for number, record in enumerate(items := list(_unwrapped(value)), 1):
+        for number, record in enumerate(items := list(_unwrapped(value, source)), 1):
             source.share = number / len(items)
             with source.record(f"record {number}"):
                 yield from notes_of(record, source)
@@ -59,7 +59,7 @@ def read(source: Source) -> Iterator[Note]:
         if line.strip():
             with source.record(f"line {number}", line):
                 source.check_decoded(line)
-                for record in _unwrapped(parse_json(line)):
+                for record in _unwrapped(parse_json(line), source):
                     yield from notes_of(record, source)
 
 
@@ -90,13 +90,13 @@ def _is_pair(value: Any) -> bool:
     return isinstance(value, list) and [type(item) for item in value[:3]] == [str, dict]
 
 
-def _unwrapped(value: Any, depth: int = 3) -> Iterator[Any]:
+def _unwrapped(value: Any, source: Source, depth: int = 3) -> Iterator[Any]:
     """The records within a list or a collection."""
-    if isinstance(value, dict) and not {"text", "content", "id"} & value.keys():
-        lists = (value[key] for key in _WRAPPERS if isinstance(value.get(key), list))
-        value = value if isinstance(value.get("data"), dict) else next(lists, value)
+    if isinstance(value, dict) and not key_of(value, "text", source.options.text_column or "text"):
+        wrappers = (*_WRAPPERS, "annotations") if "classes" in value else _WRAPPERS
+        value = next((value[key] for key in wrappers if isinstance(value.get(key), list)), value)
     if isinstance(value, list) and depth and not _is_pair(value):
         for item in value:
-            yield from _unwrapped(item, depth - 1)
+            yield from _unwrapped(item, source, depth - 1)
     else:
         yield value

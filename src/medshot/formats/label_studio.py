@@ -12,7 +12,7 @@ from medshot.formats.losses import continuous
 from medshot.formats.notes import Mark, Note
 from medshot.formats.offsets import BROWSER_UNITS
 from medshot.formats.source import Source
-from medshot.formats.values import Record, as_object, each, take, take_objects, take_range
+from medshot.formats.values import Record, as_object, each, key_of, take, take_objects, take_range
 
 _BOOKKEEPING = ("annotator", "annotation_id", "created_at", "updated_at", "lead_time")
 _ADDRESS = re.compile(r"(https?://|s3://|gs://|azure-blob://|/data/)\S+")
@@ -24,8 +24,9 @@ def matches(record: Record) -> bool:
 
 
 def read(record: Record, source: Source) -> Iterator[Note]:
-    notes = _task(record, source) if isinstance(record.get("data"), dict) else _row(record, source)
-    for note in notes:
+    has_text = key_of(record, "text", source.options.text_column or "text")
+    is_task = isinstance(record.get("data"), dict) and not has_text
+    for note in (_task if is_task else _row)(record, source):
         if _ADDRESS.fullmatch(note.text):
             raise MedshotError("the task holds the address of its text; export it with the text")
         yield note._replace(units=BROWSER_UNITS)

@@ -37,22 +37,35 @@ def read_gliner(record: Record, source: Source) -> Iterator[Note]:
 
 def matches_tags(record: Record) -> bool:
     tokens, tags = (record.get(key_of(record, *names) or "") for names in (_TOKENS, TAGS))
-    has_tags = isinstance(tags, list) and not any(isinstance(t, list | dict) for t in tags[:1])
-    return isinstance(tokens, list) and (has_tags or not key_of(record, "text"))
+    if not key_of(record, "text"):
+        return isinstance(tokens, list)
+    return (
+        isinstance(tokens, list)
+        and isinstance(tags, list)
+        and len(tokens) == len(tags) > 0
+        and isinstance(tokens[0], str)
+        and isinstance(tags[0], str | int)
+    )
 
 
 def read_tags(record: Record, source: Source) -> Iterator[Note]:
+    """The text is the record's own if it has one, and else the tokens joined by spaces."""
     tokens = _tokens(record, key_of(record, *_TOKENS) or "tokens")
     tags = take(record, key_of(record, *TAGS) or "ner_tags", list | None)
-    take(record, "text", object)  # Its spacing is not that of the joined tokens.
+    text = take(record, "text", str | None) or " ".join(tokens)
 
-    def ranges() -> Iterator[tuple[int, int, str]]:
+    def marks() -> Iterator[Mark]:
         if len(tags) != len(tokens):
             raise MedshotError(f"there are {len(tokens)} tokens and {len(tags)} tags")
-        yield from decode_tags([_named(tag, source.options.tag_names) for tag in tags])
+        places = [(0, 0)]
+        for number, token in enumerate(tokens, 1):
+            if (start := text.find(token, places[-1][1])) < 0:
+                raise MedshotError(f'token {number} is not in "text"; remove that field')
+            places.append((start, start + len(token)))
+        for a, b, label in decode_tags([_named(tag, source.options.tag_names) for tag in tags]):
+            yield Mark([(places[a + 1][0], places[b][1])], label)
 
-    marks = None if tags is None else token_marks(tokens, ranges())
-    yield Note(" ".join(tokens), marks, take(record, "id", object), record)
+    yield Note(text, None if tags is None else marks(), take(record, "id", object), record)
 
 
 def _tokens(record: Record, key: str) -> list[str]:

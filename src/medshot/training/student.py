@@ -28,6 +28,7 @@ from medshot.training.pretrained import bfloat16_if_native
 _WIDTH, _REACHES = 128, (1, 2, 1, 4)
 _BATCH_WORDS, _RATE = 1024, 3e-3
 _WORDS_TO_SEE, _MOST_EPOCHS, _FEWEST_STEPS = 3_000_000, 20, 150
+_THRESHOLD = 0.4  # Chosen on development data.
 _SWAPPED, _HIDDEN_WORDS, _DROPOUT = 0.25, 0.12, 0.25
 
 
@@ -116,7 +117,7 @@ def train_student(
     with TemporaryDirectory() as folder:
         path = Path(folder, "graph")
         export_graph(network, path, **{name: (torch.tensor(x), 0) for name, x in sample.items()})
-        return StudentModel.of(Manifest([*labels], max_width=MAX_WIDTH), coder, path)
+        return StudentModel.of(Manifest([*labels], _THRESHOLD, MAX_WIDTH), coder, path)
 
 
 def _narrowed(table: Tensor) -> Tensor:

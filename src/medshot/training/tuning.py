@@ -26,7 +26,8 @@ from medshot.training.weights import Weights
 if TYPE_CHECKING:
     from medshot.learner import Settings
 
-_EPOCHS, _FEWEST_STEPS, _FULL_RATE_STEPS = 8, 40, 400
+_FEWEST_EPOCHS, _EPOCHS = 3, 8
+_FEWEST_STEPS, _FULL_RATE_STEPS, _MOST_STEPS = 40, 400, 3000
 _RATE, _FRESH_RATE, _HEAD_RATE = 1.5e-4, 5e-5, 1e-3  # A fresh encoder is likely a larger one.
 _MASKED, _SWAPPED = 0.1, 0.2
 _CORPUS = "user"
@@ -79,7 +80,8 @@ def tune_encoder(
 
     in_epoch = len(batches_of(0))
     fewest = _FULL_RATE_STEPS if settings.encoder else _FEWEST_STEPS
-    epochs = settings.epochs or max(_EPOCHS, math.ceil(fewest / in_epoch))
+    usual = max(_FEWEST_EPOCHS, min(_EPOCHS, _MOST_STEPS // in_epoch))
+    epochs = settings.epochs or max(usual, math.ceil(fewest / in_epoch))
     # A few notes get a gentler rate, so that the encoder keeps what it knew.
     gentleness = min(1, epochs * in_epoch / _FULL_RATE_STEPS) ** 0.5
     rate = settings.learning_rate or (_FRESH_RATE if settings.encoder else _RATE * gentleness)
