@@ -1,7 +1,12 @@
 import re
+import shlex
 from pathlib import Path
 
 import pytest
+from helpers import found, running
+from playwright.sync_api import expect
+
+import medshot
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("src/**/*.md")]
@@ -28,3 +33,23 @@ def test_the_manual_names_every_default_label(bundled):
     table = (ROOT / "docs/commands.md").read_text("utf-8").split("### The default labels")[1]
     cells = re.findall(r"^\| (.+?) \|", table.split("\n## ")[0], re.MULTILINE)[1:]
     assert sorted(", ".join(cells).split(", ")) == sorted(bundled.labels)
+
+
+def test_the_tutorial_goes_from_a_table_of_notes_to_their_tags(command, tmp_path, page):
+    blocks = re.findall(
+        r"```(\w+)\n(.*?)```", (ROOT / "docs/tutorial.md").read_text("utf-8"), re.DOTALL
+    )
+    (tmp_path / "notes.csv").write_text(dict(blocks)["csv"])
+    (tmp_path / "gold.txt").write_text(dict(blocks)["txt"])
+    review, *others = (shlex.split(line)[1:] for kind, line in blocks if kind == "sh")
+    with running(*review, cwd=tmp_path) as (_, address):
+        page.goto(address)
+        for accepted in range(4):
+            expect(page.locator("#saved")).to_contain_text(f"{accepted} accepted", timeout=30_000)
+            page.keyboard.press("Enter")
+        expect(page.locator("#passage")).to_contain_text("Every passage has been reviewed")
+    assert [command(*words).stderr for words in others] == [""] * 3
+    assert "Exact F1 is 100.0" in (tmp_path / "errors.html").read_text("utf-8")
+    tagged = medshot.read(tmp_path / "tagged.csv")
+    assert found(tagged[0]) == [("metformin", "Drug"), ("type 2 diabetes", "Disease")]
+    assert len(tagged) == 4

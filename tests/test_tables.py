@@ -93,6 +93,13 @@ def test_columns_and_encoding_can_be_named(read):
         read("text\na\n", "a.csv", id_column="nr")
 
 
+def test_a_table_typed_with_spaces_after_its_commas_keeps_its_offsets(read):
+    notes = read(
+        'id, text, start, end, label\na, "Has gout, now", 4E+00, 8.0, X\nb, Well, , ,\n', "a.csv"
+    )
+    assert notes == [marked("Has [gout](X), now", id="a"), marked("Well", id="b")]
+
+
 def test_a_row_may_hold_its_spans_as_json(read):
     spans = json.dumps([{"start": 0, "end": 1, "label": "X"}])
     notes = read(delimited([["NoteText", "spans"], ["a", spans], ["b", "[]"], ["c", ""]]), "a.csv")

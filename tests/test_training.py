@@ -13,6 +13,7 @@ from torch import nn
 import medshot
 from medshot import Document, MedshotError, Span
 from medshot.core.words import split_words
+from medshot.span.model import tempered
 from medshot.span.terms import TermList
 from medshot.training import augment
 from medshot.training.batches import Kind, group_examples, make_batch
@@ -38,7 +39,7 @@ def both_logits(weights, model):
     """One note's logits from PyTorch and from the exported graph."""
     words = split_words(NOTE)
     [window] = model.encoder.windows(words)
-    scored = model.encoder.score(words, window, model.vectors, 20)
+    scored = model.encoder.score(words, window, tempered(model.vectors, undo=True), 20)
     pieces, *rest = map(torch.tensor, weights.featuriser.features(words.strings, words.gaps))
     edges = (torch.tensor(edge + 1) for edge in (scored.first, scored.last))
     with torch.no_grad():

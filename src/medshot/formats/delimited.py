@@ -67,6 +67,9 @@ def _layout(source: Source, lines: list[str]) -> tuple[Header | None, dict[str, 
         with suppress(csv.Error):
             rows.extend(filter(any, csv.reader(lines, **style)))
         if header := find_header(rows, source.options):
+            # A header typed as "id, text" says that those spaces are no part of the cells.
+            _, *names = rows[header.row]
+            style["skipinitialspace"] = len(names) > 0 and all(n[:1] == " " for n in names)
             rank = header.strength, sum(len(row) == len(header.names) for row in rows)
             best = (rank, header, style) if rank > best[0] else best
     return best[1:]

@@ -13,13 +13,13 @@ from medshot.formats.columns import HEADER_WITHIN, Header, Row, find_header, no_
 from medshot.formats.json_files import notes_of
 from medshot.formats.notes import Mark, Note
 from medshot.formats.source import Source, UnknownFormat
-from medshot.formats.values import Record, offset, parse_json, to_json
+from medshot.formats.values import Record, offset, parse_json, to_json, whole_number
 
 PlacedRows = Iterable[tuple[str, Row]]
 
 _LIST_COLUMNS = {"spans", "entities", "label", "labels", "annotations", "ner", "ner_tags", "tags"}
 _LIST_COLUMNS |= {"tokens", "words", "tokenized_text"}
-_NOTHING = (None, "", "-", "NA", "N/A", "nan", "NULL")
+_EARLIEST_DATE = 18_000_101  # Written as a number.
 
 
 def read_rows(rows: PlacedRows, source: Source, *, typed: bool = False) -> Iterator[Note]:
@@ -53,13 +53,17 @@ def _is_blank(cell: Any) -> bool:
     return cell is None or (isinstance(cell, str) and not cell.strip())
 
 
+def _is_nothing(cell: Any) -> bool:
+    return str(cell).strip().lower() in ("", "-", "none", "null", "na", "n/a", "nan")
+
+
 def _has_mentions(header: Header, rows: list[Row]) -> bool:
     """Columns called start and end may hold dates instead."""
     if not {"start", "end"} <= header.roles.keys():
         return False
     starts = [cell for row in rows for cell in row[header.roles["start"] :][:1]]
-    numbers = [re.fullmatch(r"\s*\d{1,7}(\.0)?\s*", str(s)) for s in starts if s not in _NOTHING]
-    return any(numbers) or not numbers
+    numbers = [whole_number(start) for start in starts if not _is_nothing(start)]
+    return not numbers or any(n is not None and n < _EARLIEST_DATE for n in numbers)
 
 
 def _cells(row: Row, header: Header, source: Source, *roles: str) -> tuple[Record, Record]:
@@ -130,8 +134,8 @@ def _by_mention(rows: PlacedRows, header: Header, source: Source) -> Iterator[No
 
 
 def _mark(cells: Record, has_labels: bool) -> Mark | None:
-    if cells["start"] in _NOTHING and cells["end"] in _NOTHING:
-        if not _is_blank(cells.get("quote")) and cells["quote"] not in _NOTHING:
+    if _is_nothing(cells["start"]) and _is_nothing(cells["end"]):
+        if not _is_nothing(cells.get("quote")):
             raise MedshotError("the mention has no start and end")
         return None
     parts = [(offset(cells["start"], "start"), offset(cells["end"], "end"))]

@@ -69,13 +69,21 @@ def each(items: Any, name: str, convert: Callable[[Any], Iterable[Item]]) -> Ite
             yield from convert(item)
 
 
+def whole_number(value: Any) -> int | None:
+    """Also as a spreadsheet leaves one: 6.0, "6" or "6E+00"."""
+    try:
+        number = float(value)
+    except (OverflowError, TypeError, ValueError):
+        return None
+    is_fit = number.is_integer() and 0 <= number < 1e12 and not isinstance(value, bool)
+    return int(number) if is_fit else None
+
+
 def offset(value: Any, name: str) -> int:
-    """A whole number, also as a spreadsheet leaves it: 6.0 or "6"."""
-    digits = str(value).strip().removesuffix(".0")
-    if not digits.isdecimal() or len(digits) > 12:
+    if (number := whole_number(value)) is None:
         cause = "is missing" if value is None else "must be a whole number from 0"
         raise MedshotError(f'"{name}" {cause}')
-    return int(digits)
+    return number
 
 
 def triple(item: Any) -> tuple[int, int, str]:

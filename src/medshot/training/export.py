@@ -17,7 +17,7 @@ from medshot.span import encoder
 from medshot.span.encoder import Encoder
 from medshot.span.features import N_FEATURES
 from medshot.span.manifest import Manifest
-from medshot.span.model import SpanModel
+from medshot.span.model import SpanModel, tempered
 from medshot.training.network import SPAN_WIDTH, span_logits
 from medshot.training.quantise import quantise, quantised_for_export
 from medshot.training.weights import Weights
@@ -52,7 +52,7 @@ def export(weights: Weights, folder: Path, *, eight_bit: bool = True) -> None:
         sample = weights.table[None, :7]
         export_graph(prepare(weights.names), parts / encoder.NAMES_GRAPH, embeddings=(sample, 1))
         vectors = np.stack([vector.detach().numpy() for vector in weights.labels.values()])
-        SpanModel(Manifest([*weights.labels]), Encoder(parts), vectors).save(folder)
+        SpanModel(Manifest([*weights.labels]), Encoder(parts), tempered(vectors)).save(folder)
 
 
 def exported_encoder(weights: Weights, names_from: Encoder | None) -> Encoder:
