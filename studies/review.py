@@ -55,7 +55,7 @@ def reviewed(
     chooser, decisions, words = Chooser(passages, base), list[Decision](), 0
     learner.learn(base.labels, decisions)
     for _ in range(MOST_BLOCKS * choose):
-        chooser.read_more(learner.model)
+        chooser.read_more(learner.model, ())
     while True:
         yield words, learner.model
         done = {decision.key for decision in decisions}

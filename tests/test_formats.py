@@ -128,6 +128,7 @@ def test_other_fields_survive(read):
         ("a.txt.gz", gzip.compress(b"SECRET")[:-9], "damaged or cut short"),
         ("a.docx", "SECRET", "not in a format that Medshot reads"),
         ("a.csv", "SECRET,b\n1,2\n", "no column is called text.*--text-column"),
+        ("a.csv", "kind,stuff\nProgress note,SECRET\n", "no column is called text"),
         ("a.csv", "note,report\nSECRET,b\n", "in note or report; choose with --text-column"),
         ("a.csv", "id,text\n1,SECRET, and more\n", "line 2: it has more cells"),
         ("a.csv", 'id,text\n1,"SECRET\n2,b\n', "line 2: a quotation mark is not closed"),

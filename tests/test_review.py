@@ -99,3 +99,14 @@ def test_a_newer_project_or_another_folder_is_refused(tmp_path):
         Project.create(tmp_path / "p")
     with pytest.raises(MedshotError, match="new or an empty folder"):
         Project.create(tmp_path)
+
+
+def test_every_passage_comes_up_however_small_the_sample(tmp_path, monkeypatch):
+    monkeypatch.setattr("medshot.review.chooser.MOST_BLOCKS", 2)
+    monkeypatch.setattr("medshot.review.chooser._BLOCK_PASSAGES", 2)
+    texts, seen = [f"Took {n} aspirin." for n in range(9)], []
+    with session_on(tmp_path / "p", texts) as session:
+        while passage := session.next()["passage"]:
+            seen.append(passage["text"])
+            session.decide(Passage(**passage), None, [], 0)
+    assert sorted(seen) == texts

@@ -56,10 +56,19 @@ def find_header(rows: Sequence[Row], options: Options) -> Header | None:
                 break
         elif not (header := _as_header(number, row, options)):
             continue
+        if _is_data(header, rows[:number]):
+            continue
         may_replace = best and (_filled(row) > 1 or number == best.row + 1)
         if best is None or (may_replace and header.strength > best.strength):
             best = header
     return best
+
+
+def _is_data(header: Header, above: Sequence[Row]) -> bool:
+    """A cell such as "Progress note" is no name, if a row as wide as its own stands above it."""
+    width = _filled(header.names)
+    is_doubtful = len(header.roles) == 1 and not header.strength[1]
+    return is_doubtful and any(_filled(row) >= width for row in above[width == 1 :])
 
 
 def no_header(options: Options) -> str:

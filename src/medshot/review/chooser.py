@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Container, Iterator
-from itertools import islice
+from itertools import chain, islice
 from threading import Lock
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from medshot.core.words import split_words
 from medshot.formats.project import Passage
 from medshot.span.encoder import Floats
 from medshot.span.fit import sigmoid, with_bias
-from medshot.span.model import SpanModel, open_span_model, tempered
+from medshot.span.model import SpanModel, open_span_model
 from medshot.span.terms import Indices
 
 _BLOCK_PASSAGES, MOST_BLOCKS = 50, 40
@@ -35,15 +35,20 @@ class Chooser:
         self._passages, self._lock = passages, Lock()
         self._blocks: deque[_Block] = deque(maxlen=MOST_BLOCKS)
         # Whatever the bundled labels take for an entity is worth keeping, for a label yet to come.
-        self._general = tempered(open_span_model().vectors)[
-            : None if base.manifest.depth != "encoder" else 0
-        ]
+        self._general = open_span_model().vectors
+        if base.manifest.depth == "encoder":  # Its span vectors are no longer the bundled ones.
+            self._general = self._general[:0]
+        self._put_back: deque[Passage] = deque()
 
-    def read_more(self, model: SpanModel) -> bool:
+    def read_more(self, model: SpanModel, done: Container[str]) -> bool:
         """Take in another block, in place of the oldest if need be. False if none is left."""
         with self._lock:
-            if not (passages := list(islice(self._passages, _BLOCK_PASSAGES))):
+            again = (self._put_back.popleft() for _ in range(len(self._put_back)))
+            waiting = (p for p in chain(self._passages, again) if p.key not in done)
+            if not (passages := list(islice(waiting, _BLOCK_PASSAGES))):
                 return False
+            if len(self._blocks) == MOST_BLOCKS:
+                self._put_back.extend(self._blocks[0].passages)
             labels = np.vstack([model.vectors, self._general])
             spans = [_likeliest(passage.text, model, labels) for passage in passages]
             costs = np.array(
@@ -56,21 +61,22 @@ class Chooser:
 
     def best(self, model: SpanModel, covariances: Floats, done: Container[str]) -> Passage | None:
         while True:
+            blocks = list(self._blocks.copy())
             choices = [
                 (worth, passage)
-                for block in self._blocks.copy()
+                for block, worths in zip(
+                    blocks, _worths(blocks, model.vectors, covariances), strict=True
+                )
                 for worth, key, passage in zip(
-                    _worth(block, model.vectors, covariances).tolist(),
-                    block.keys,
-                    block.passages,
-                    strict=True,
+                    worths.tolist(), block.keys, block.passages, strict=True
                 )
                 if key not in done
             ]
             if choices:
                 return max(choices)[1]
-            newest = self._blocks[-1] if self._blocks else None
-            if not self.read_more(model) and newest is (self._blocks[-1] if self._blocks else None):
+            if not self.read_more(model, done) and list(map(id, blocks)) == list(
+                map(id, self._blocks)
+            ):
                 return None
 
 
@@ -82,15 +88,27 @@ def _likeliest(text: str, model: SpanModel, labels: Floats) -> Floats:
     return with_bias(np.concatenate(parts))
 
 
-def _worth(block: _Block, vectors: Floats, covariances: Floats) -> Floats:
-    """The information that the answers would give about the label vectors.
+def _worths(blocks: list[_Block], vectors: Floats, covariances: Floats) -> list[Floats]:
+    """How far each passage's answers would cut the error that is expected over the whole sample.
 
-    It is high where the score is uncertain and the label's vector is unsure in that span's
-    direction: for spans unlike those already seen, and for labels with few mentions.
+    That is most where a score is uncertain, and the label's vector is unsure in a direction that
+    many doubtful spans share: for common spans unlike those already seen, and for rare labels.
     """
-    chances = sigmoid(vectors @ block.spans.T)
-    gains = np.zeros(len(block.spans), np.float32)
+    if not blocks:
+        return []
+    chances = sigmoid(np.hstack([vectors @ block.spans.T for block in blocks]))
+    edges = np.cumsum([len(block.spans) for block in blocks])[:-1]
+    gains = np.zeros(chances.shape[1], np.float32)
     for doubts, covariance in zip(chances * (1 - chances), covariances, strict=True):
-        spans = block.spans[rows := np.flatnonzero(doubts > _DOUBT)]
-        gains[rows] += np.log1p(doubts[rows] * np.einsum("ij,ij->i", spans @ covariance, spans))
-    return np.bincount(block.owners, gains, len(block.passages)).astype(np.float32) / block.costs
+        rows = doubts > _DOUBT
+        spans = np.vstack(
+            [b.spans[own] for b, own in zip(blocks, np.split(rows, edges), strict=True)]
+        )
+        spans *= np.sqrt(doubts[rows, None])
+        moves = spans @ covariance
+        reach = np.einsum("ij,ij->i", moves @ (spans.T @ spans), moves)
+        gains[rows] += reach / (1 + np.einsum("ij,ij->i", moves, spans))
+    return [
+        np.bincount(block.owners, own, len(block.passages)).astype(np.float32) / block.costs
+        for block, own in zip(blocks, np.split(gains, edges), strict=True)
+    ]

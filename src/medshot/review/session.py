@@ -159,4 +159,4 @@ class Session:
             self._state = state
 
     def _read_more(self) -> None:
-        self._chooser.read_more(self._learner.model)
+        self._chooser.read_more(self._learner.model, {d.key for d in self._decisions})
