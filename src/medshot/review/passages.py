@@ -46,8 +46,12 @@ def dealt(notes: list[Document], random: Random) -> Iterator[Passage]:
         text, name = notes[position].text, name_of(notes[position], position)
         places = list(stretches(text))
         for start, end in random.sample(places, len(places)):
-            around = text[max(0, start - _CONTEXT) : start], text[end : end + _CONTEXT]
-            yield Passage(text[start:end], name, start, *around)
+            before, after = text[max(0, start - _CONTEXT) : start], text[end : end + _CONTEXT]
+            if start > _CONTEXT:
+                before = f"… {before.partition(' ')[2]}"
+            if end + _CONTEXT < len(text):
+                after = f"{after.rpartition(' ')[0]} …"
+            yield Passage(text[start:end], name, start, before, after)
 
     waiting, seen = deque(map(passages, random.sample(range(len(notes)), len(notes)))), set()
     while waiting:

@@ -53,8 +53,8 @@ function draw() {
   byId("saved").textContent = `${accepted} accepted, ${decided - accepted} skipped`;
   const state = version ? `, ${view.skipped_before ? "skipped" : "accepted"} earlier` : "";
   byId("origin").textContent = passage ? `Passage ${position + 1}${state} · from ${passage.note}` : "";
-  byId("before").textContent = passage?.before.trim() ? `…${passage.before}` : "";
-  byId("after").textContent = passage?.after.trim() ? `${passage.after}…` : "";
+  byId("before").textContent = passage?.before ?? "";
+  byId("after").textContent = passage?.after ?? "";
   drawPassage(passage?.text ?? "Every passage has been reviewed.", marking, labels);
   drawLabels(labels, (name) => edit(() => marking.label(name)));
   drawCurve(view.curve);
