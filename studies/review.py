@@ -6,7 +6,7 @@ Usage: python studies/review.py DATA_FOLDER CHART.svg [dev]
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice, takewhile
+from itertools import islice
 from pathlib import Path
 from random import Random
 
@@ -100,9 +100,11 @@ def curves(name: str, data: Path, part: str) -> tuple[float, NDArray[np.float64]
     for seed in range(SEEDS):
         at_random = list(islice(reviewed(base, pool, seed, False), PASSAGES + 1))
         budget = at_random[-1][0]
-        chosen = list(
-            takewhile(lambda step, most=budget: step[0] <= most, reviewed(base, pool, seed, True))
-        )  # type: ignore[misc]
+        chosen = []
+        for step in reviewed(base, pool, seed, True):
+            if step[0] > budget:
+                break
+            chosen.append(step)
         budgets.append(budget)
         scores.append(
             [

@@ -93,6 +93,7 @@ def test_an_error_is_one_line_and_changes_nothing(command, tmp_path, words, mess
     [line] = command(*words.split(), fails=True).stderr.splitlines()
     assert message in line
     assert "SECRET" not in line
+    (tmp_path / "old.jsonl.resume").unlink(missing_ok="--resume" not in line)
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == files
 
 

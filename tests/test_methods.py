@@ -27,14 +27,15 @@ def learn(tiny_encoder):
     small = {
         "saner": fine_tuning
         | {"similarity": tiny_encoder, "heads": 2, "head_width": 16, "epochs": 90},
-        "fs-st": fine_tuning | {"epochs": 12, "learning_rate": 0.003},
+        "fs-st": fine_tuning | {"epochs": 20, "learning_rate": 0.003},
         "protoner": encoder | {"epochs": 1, "episodes": 60, "hidden_width": 16, "dropout": 0},
     } | {method: {"learning_rate": 0.01, "epochs": 60} for method in SCRATCH}
 
     def run(method, examples=TEN, settings=(), **options):
         settings = small.get(method, fine_tuning) | dict(settings)
         with collected_warnings() as remarks:
-            return medshot.learn(examples, method=method, settings=settings, **options), remarks
+            model = medshot.learn(examples, method=method, settings=settings, **options)
+        return model, list(map(str, remarks))
 
     return run
 
@@ -140,7 +141,8 @@ def test_mentions_that_tags_cannot_hold_are_listed(learn):
     ("options", "message"),
     [
         ({"method": "gpt"}, "choose from span, bert-linear"),
-        ({"settings": {"epochs": 2}}, "span method takes no settings"),
+        ({"settings": {"heads": 2}}, "span has no setting heads"),
+        ({"method": "rnn", "terms": {"Med": ["a"]}}, "takes no terms"),
         ({"method": "rnn", "settings": {"epoch": 2}}, "no setting epoch; it has epochs"),
         ({"method": "rnn", "settings": {"epochs": "many"}}, "epochs: input should be a valid int"),
         ({"method": "rnn", "sources": [SOURCE]}, "takes no source"),

@@ -42,6 +42,10 @@ def _warn(warning: Warning | str) -> None:
         say(line)
 
 
+def _fail(cause: str, error: Exception) -> None:
+    say(". ".join([f"error: {cause}", *getattr(error, "__notes__", ())]))
+
+
 @contextmanager
 def plain_errors() -> Iterator[None]:
     """Make each warning and error one line, and exit with 1 on an error."""
@@ -52,10 +56,10 @@ def plain_errors() -> Iterator[None]:
         try:
             yield
         except (MedshotError, ModuleNotFoundError) as error:
-            say(f"error: {error}")
+            _fail(str(error), error)
         except OSError as error:
             place = f"{error.filename}: " if error.filename else ""
-            say(f"error: {place}{error.strerror or error}")
+            _fail(f"{place}{error.strerror or error}", error)
         except Exception as error:
             traceback.print_tb(error.__traceback__)
             say(f"error: unexpected {type(error).__name__} (message hidden: it may quote a note)")

@@ -54,14 +54,13 @@ class Journal:
                 self._file.flush()
                 yield
             self.path.unlink()
-        except BaseException:
-            if not keeps and not self._done:
+        except BaseException as error:
+            if self._done:
+                kept = f"{counted(self._done, 'note')} done and kept in {self.path}"
+                tell = error.add_note if isinstance(error, Exception) else warn
+                tell(f"{kept}; go on with --resume")
+            elif not keeps:
                 self.path.unlink(missing_ok=True)
-            elif self._done:
-                warn(
-                    f"{counted(self._done, 'note')} done and kept in {self.path}; "
-                    f"go on with --resume"
-                )
             raise
         finally:
             rmtree(self.stage, ignore_errors=True)
