@@ -36,7 +36,7 @@ def review(
     browser: Annotated[bool, Option(help="Open the page, when run in a terminal.")] = True,
     seed: options.Seed = 0,
 ) -> None:
-    """Correct tagged passages in your browser, while the model learns from each.
+    """Correct passages in your browser, while the model learns.
 
     The same command goes on with the project. Its folder is input to learn, convert and evaluate.
     """
