@@ -130,6 +130,15 @@ def test_enough_examples_train_the_whole_encoder(command, tmp_path, bundled):
     assert len(graphs) == 2
 
 
+def test_the_encoder_learns_from_unlabelled_text_too():
+    plain, helped = (
+        medshot.learn(NOTES[:5], unlabelled=texts, settings={"epochs": 6})
+        for texts in (None, [note.text for note in NOTES[5:]])
+    )
+    assert not np.allclose(plain.vectors, helped.vectors)
+    assert medshot.evaluate(NOTES, helped).micro.f1 > 0.9
+
+
 def test_another_encoder_can_be_trained(tiny_encoder, tmp_path):
     settings = {"encoder": tiny_encoder, "epochs": 150, "learning_rate": 0.003}
     medshot.learn(NOTES, settings=settings).save(tmp_path / "m")
@@ -137,7 +146,7 @@ def test_another_encoder_can_be_trained(tiny_encoder, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("notes", "installed", "tunes"), [(16, True, True), (16, False, False), (9, True, False)]
+    ("notes", "installed", "tunes"), [(5, True, True), (16, False, False), (4, True, False)]
 )
 def test_the_depth_goes_by_the_data_and_the_extra(monkeypatch, notes, installed, tunes):
     tuned = []

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 from itertools import islice
 from random import Random
 
@@ -13,11 +14,11 @@ from torch import nn
 import medshot
 from medshot import Document, MedshotError, Span
 from medshot.core.words import split_words
-from medshot.span.model import tempered
+from medshot.span.model import TEMPER, sloped
 from medshot.span.terms import TermList
 from medshot.training import augment
 from medshot.training.batches import Kind, group_examples, make_batch
-from medshot.training.export import export
+from medshot.training.export import export, tuned_encoder
 from medshot.training.loop import Checkpoint, Schedule, train
 from medshot.training.network import span_logits
 from medshot.training.recipe.leakage import EvaluationText
@@ -39,7 +40,7 @@ def both_logits(weights, model):
     """One note's logits from PyTorch and from the exported graph."""
     words = split_words(NOTE)
     [window] = model.encoder.windows(words)
-    scored = model.encoder.score(words, window, tempered(model.vectors, undo=True), 20)
+    scored = model.encoder.score(words, window, sloped(model.vectors, 1 / TEMPER), 20)
     pieces, *rest = map(torch.tensor, weights.featuriser.features(words.strings, words.gaps))
     edges = (torch.tensor(edge + 1) for edge in (scored.first, scored.last))
     with torch.no_grad():
@@ -66,6 +67,20 @@ def test_the_bundled_weights_come_back_into_pytorch(bundled):
     assert np.corrcoef(ours.ravel(), theirs.ravel())[0, 1] > 0.99
     assert (ours > 0).sum() >= 4
     assert (theirs[ours > 1] > 0).all()
+
+
+def test_a_change_of_less_than_half_a_level_reaches_the_tuned_graph(bundled):
+    torch.manual_seed(0)
+    weights = Weights.from_model(bundled)
+    layer = weights.spans.roles.weight.data
+    start = layer.clone()
+    nudge = 0.2 * layer.abs().amax(1, keepdim=True) / 64 * torch.randn_like(layer).sign()
+    layer += nudge
+    tuned = replace(bundled, encoder=tuned_encoder(weights, bundled.encoder))
+    arrived = Weights.from_model(tuned).spans.roles.weight.data - start
+    assert (arrived * nudge).sum() / (nudge * nudge).sum() == pytest.approx(1, abs=0.05)
+    ours, theirs = both_logits(weights, tuned)
+    assert np.corrcoef(ours.ravel(), theirs.ravel())[0, 1] > 0.99
 
 
 def test_the_recipe_builds_a_model_that_tags(inputs, tiny_encoder, tmp_path):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
+from functools import partial
 from itertools import islice
 from random import Random
 from statistics import median
@@ -17,7 +18,7 @@ from medshot.evaluation.estimate import cross_validate
 from medshot.span.learning import Lesson
 from medshot.span.model import SpanModel, open_span_model
 
-ENOUGH_TO_TUNE = 15  # Mentions of the median label.
+ENOUGH_TO_TUNE = 5  # Mentions of the median label.
 _UNLABELLED_NOTES, _UNLABELLED_WORDS = 20_000, 40_000
 
 
@@ -76,13 +77,17 @@ def learn_span(
     lesson = Lesson(untaught, documents, seed, progress)
     estimate = None if settings.encoder else cross_validate(lesson, documents, progress)
     model = lesson.model
-    if extra.unlabelled is not None:
-        model = lesson.with_unlabelled(_some_of(extra.unlabelled, seed))
-    del lesson
+    texts = [] if extra.unlabelled is None else _some_of(extra.unlabelled, seed)
     if _should_tune(model, settings):
         from medshot.training.tuning import tune_encoder
 
-        model = tune_encoder(model, documents, settings, device, seed, progress)
+        del lesson
+        tune = partial(tune_encoder, model, documents, settings, device, seed, progress)
+        model = tune([])
+        if texts:  # Start again, now with the tuned model's reading of the texts as well.
+            model = tune(list(model.tag_many(texts, progress=progress)))
+    elif texts:
+        model = lesson.with_unlabelled(texts)
     model = replace(model, manifest=replace(model.manifest, estimate=estimate))
     if not dev:
         return model

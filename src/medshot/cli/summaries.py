@@ -46,7 +46,7 @@ def _depth(model: SpanModel) -> str:
     how = "leave out --set depth" if has_extra("train") else "install the `train` extra"
     return (
         "Only the label vectors were fitted. These examples are enough to train the whole encoder, "
-        f"which adds about a point of F1 with dozens of sentences, and more with thousands: {how}."
+        f"which adds a point or two of F1, and more with thousands of sentences: {how}."
     )
 
 

@@ -32,12 +32,12 @@ BUNDLED = Path(__file__).parent / "bundled"
 _VECTORS, _TERMS, _ENCODER = "labels.safetensors", "terms of label ", "encoder"
 _TERM_BONUS = 2.0  # Added to the logit of a span that is in the user's terms for the label.
 _DESCRIPTION_SHARE = 1 / 3  # Beside a name that means something. Beside a code, it is all.
-_TEMPER, _PIVOT = 0.5, -1.2  # Like the others, chosen on development data.
+# Trained vectors are too sure of text unlike theirs, so their logits are drawn together.
+TEMPER, _PIVOT = 0.5, -1.2  # Like the others, chosen on development data.
 
 
-def tempered(vectors: Floats, undo: bool = False) -> Floats:
-    """Trained vectors are too sure of text unlike theirs, so their logits are drawn together."""
-    slope = 1 / _TEMPER if undo else _TEMPER
+def sloped(vectors: Floats, slope: float) -> Floats:
+    """Label vectors whose logits are `slope` times as far from the pivot."""
     drawn = vectors * np.float32(slope)
     drawn[:, -1] += (1 - slope) * _PIVOT
     return drawn
@@ -103,7 +103,9 @@ class SpanModel(ScoringModel):
                     _DESCRIPTION_SHARE if self.encoder.featuriser.reads_as_words(labels[row]) else 1
                 )
                 vectors[row] += share * (self.encoder.name_vectors([description])[0] - vectors[row])
-        return replace(self, vectors=tempered(vectors), manifest=Manifest([*labels]), terms={})
+        return replace(
+            self, vectors=sloped(vectors, TEMPER), manifest=Manifest([*labels]), terms={}
+        )
 
     def with_terms(self, terms: Mapping[str, Iterable[str]]) -> Self:
         lists = {}

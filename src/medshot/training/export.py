@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+import onnx
 import torch
 from onnx_ir.passes.common import ClearMetadataAndDocStringPass
 from safetensors.numpy import save_file
@@ -17,7 +18,7 @@ from medshot.span import encoder
 from medshot.span.encoder import Encoder
 from medshot.span.features import N_FEATURES
 from medshot.span.manifest import Manifest
-from medshot.span.model import SpanModel, tempered
+from medshot.span.model import TEMPER, SpanModel, sloped
 from medshot.training.network import SPAN_WIDTH, span_logits
 from medshot.training.quantise import quantise, quantised_for_export
 from medshot.training.weights import Weights
@@ -52,16 +53,28 @@ def export(weights: Weights, folder: Path, *, eight_bit: bool = True) -> None:
         sample = weights.table[None, :7]
         export_graph(prepare(weights.names), parts / encoder.NAMES_GRAPH, embeddings=(sample, 1))
         vectors = np.stack([vector.detach().numpy() for vector in weights.labels.values()])
-        SpanModel(Manifest([*weights.labels]), Encoder(parts), tempered(vectors)).save(folder)
+        SpanModel(Manifest([*weights.labels]), Encoder(parts), sloped(vectors, TEMPER)).save(folder)
 
 
-def exported_encoder(weights: Weights, names_from: Encoder | None) -> Encoder:
-    """The run-time encoder of weights that were tuned, in a folder that lives as long as it."""
+def new_encoder(weights: Weights) -> Encoder:
+    """The run-time encoder of `weights`, in a folder that lives as long as it."""
+    keeper = TemporaryDirectory(prefix="medshot-")
+    _export_spans(weights, quantised_for_export(weights.spans), Path(keeper.name))
+    return Encoder(Path(keeper.name), keeper)
+
+
+def tuned_encoder(weights: Weights, original: Encoder) -> Encoder:
+    """The same for weights that came from `original`. Refilling its graph saves an export."""
     keeper = TemporaryDirectory(prefix="medshot-")
     parts = Path(keeper.name)
-    _export_spans(weights, quantised_for_export(weights.spans), parts)
-    if names_from:
-        shutil.copyfile(names_from.folder / encoder.NAMES_GRAPH, parts / encoder.NAMES_GRAPH)
+    for name in encoder.FILES:
+        shutil.copyfile(original.folder / name, parts / name)
+    graph = onnx.load(parts / encoder.SPANS_GRAPH)
+    stored = {tensor.name: tensor for tensor in graph.graph.initializer}
+    network = _Scorer(quantised_for_export(weights.spans, dither=True))
+    for name, tensor in network.state_dict().items():
+        stored[name].CopyFrom(onnx.numpy_helper.from_array(tensor.numpy(), name))
+    onnx.save(graph, parts / encoder.SPANS_GRAPH)
     return Encoder(parts, keeper)
 
 

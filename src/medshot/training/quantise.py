@@ -10,9 +10,12 @@ from torch import Tensor, nn
 _LARGEST_WEIGHT = 64
 
 
-def quantise(matrix: Tensor, largest: int = 127) -> tuple[Tensor, Tensor]:
+def quantise(matrix: Tensor, largest: int = 127, dither: bool = False) -> tuple[Tensor, Tensor]:
+    """With `dither`, rounding is right on average. Weights that started on their levels need it:
+    rounding to the nearest would undo every change of less than half a level."""
     scales = matrix.abs().amax(1).clamp(min=1e-12) / largest
-    return (matrix / scales[:, None]).round().to(torch.int8), scales
+    levels = matrix / scales[:, None] + (torch.rand_like(matrix) - 0.5 if dither else 0)
+    return levels.round().clamp(-largest, largest).to(torch.int8), scales
 
 
 def dequantise(levels: Tensor, scales: Tensor) -> Tensor:
@@ -25,9 +28,9 @@ class _ExportedLinear(nn.Module):
     levels: Tensor
     scales: Tensor
 
-    def __init__(self, linear: nn.Linear) -> None:
+    def __init__(self, linear: nn.Linear, dither: bool) -> None:
         super().__init__()
-        levels, scales = quantise(linear.weight.detach(), _LARGEST_WEIGHT)
+        levels, scales = quantise(linear.weight.detach(), _LARGEST_WEIGHT, dither)
         self.register_buffer("levels", levels.T.contiguous())
         self.register_buffer("scales", scales)
         self.bias = linear.bias
@@ -42,11 +45,11 @@ class _ExportedLinear(nn.Module):
         )
 
 
-def quantised_for_export(network: nn.Module) -> nn.Module:
+def quantised_for_export(network: nn.Module, dither: bool = False) -> nn.Module:
     network = deepcopy(network)
     for name, module in list(network.named_modules()):
         if isinstance(module, nn.Linear):
-            network.set_submodule(name, _ExportedLinear(module))
+            network.set_submodule(name, _ExportedLinear(module, dither))
     return network
 
 

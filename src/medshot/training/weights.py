@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from medshot.span.encoder import NAMES_GRAPH, SPANS_GRAPH
 from medshot.span.features import Featuriser
-from medshot.span.model import SpanModel, tempered
+from medshot.span.model import TEMPER, SpanModel, sloped
 from medshot.span.terms import TermList
 from medshot.training.network import NameNetwork, SpanNetwork
 from medshot.training.pretrained import blank_encoder, fetch_encoder
@@ -47,7 +47,7 @@ class Weights:
         _restore(names, folder / NAMES_GRAPH)
         table = model.encoder.embeddings(list(range(spans.encoder.config.vocab_size)))
         vectors = zip(
-            model.manifest.labels, torch.tensor(tempered(model.vectors, undo=True)), strict=True
+            model.manifest.labels, torch.tensor(sloped(model.vectors, 1 / TEMPER)), strict=True
         )
         labels = {label: vector for label, vector in vectors if label}
         return cls(featuriser, torch.from_numpy(table), spans, names, labels)
