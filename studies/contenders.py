@@ -1,0 +1,143 @@
+"""The taggers that `speed.py` times, each a program from JSON Lines of texts to those of spans.
+
+Usage: python studies/contenders.py NAME MODEL INPUT OUTPUT. Each imports only what it needs.
+"""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+CORES = len(os.sched_getaffinity(0))
+Found = list[tuple[int, int, str]]
+
+
+def api(model: str, texts: list[str]) -> Iterator[Found]:
+    import medshot
+
+    for note in medshot.load(model or None).tag_many(texts):
+        yield [(span.start, span.end, span.label) for span in note.spans or ()]
+
+
+def spacy_ner(model: str, texts: list[str]) -> Iterator[Found]:
+    import spacy
+
+    unused = ["tok2vec", "tagger", "parser", "senter", "attribute_ruler", "lemmatizer"]
+    nlp = spacy.load(model, exclude=unused)
+
+    def tag(passages: list[str]) -> Iterator[Found]:
+        processes = CORES if len(passages) > 100 else 1
+        for doc in nlp.pipe(passages, batch_size=32, n_process=processes):
+            yield [(entity.start_char, entity.end_char, entity.label_) for entity in doc.ents]
+
+    return _by_passage(tag, texts, 3000)
+
+
+def pipeline(model: str, texts: list[str], dtype: str = "float32") -> Iterator[Found]:
+    import transformers
+
+    tagger: Any = transformers.pipeline(
+        "token-classification", model, dtype=dtype, aggregation_strategy="simple", batch_size=16
+    )
+
+    def tag(passages: list[str]) -> Iterator[Found]:
+        for entities in tagger(passages):
+            yield [(e["start"], e["end"], e["entity_group"]) for e in entities]
+
+    return _by_passage(tag, texts, 300)
+
+
+def bert_onnx(folder: str, texts: list[str]) -> Iterator[Found]:
+    """With the run-time settings that suit Medshot best, and one stream for each core."""
+    import numpy as np
+    from tokenizers import Tokenizer
+
+    from medshot.span.runtime import open_graph
+
+    graph = open_graph(Path(folder, "bert.onnx"))
+    tokenizer = Tokenizer.from_file(f"{folder}/tokenizer.json")
+    tokenizer.enable_padding()
+    tags = json.loads(Path(folder, "config.json").read_text("utf-8"))["id2label"]
+
+    def tag_batch(passages: list[str]) -> list[Found]:
+        batch = tokenizer.encode_batch(passages)
+        inputs = {
+            "pieces": np.array([passage.ids for passage in batch]),
+            "mask": np.array([passage.attention_mask for passage in batch]),
+        }
+        rows = zip(batch, graph.run(None, inputs)[0].argmax(2).tolist(), strict=True)
+        return [_joined(passage.offsets, [tags[str(n)] for n in row]) for passage, row in rows]
+
+    def tag(passages: list[str]) -> Iterator[Found]:
+        batches = (passages[at : at + 6] for at in range(0, len(passages), 6))
+        with ThreadPoolExecutor(CORES) as pool:
+            for found in pool.map(tag_batch, batches):
+                yield from found
+
+    return _by_passage(tag, texts, 300)
+
+
+def export_bert(model: str, folder: Path) -> None:
+    """Write what `bert_onnx` reads."""
+    import torch
+    from torch.export import Dim
+    from transformers import AutoModelForTokenClassification, AutoTokenizer
+
+    from medshot.training.quantise import quantised_for_export
+
+    bert = AutoModelForTokenClassification.from_pretrained(model, attn_implementation="eager")
+    torch.onnx.export(
+        quantised_for_export(bert).eval(),
+        (torch.ones(2, 7, dtype=torch.long), torch.ones(2, 7, dtype=torch.long)),
+        folder / "bert.onnx",
+        input_names=["pieces", "mask"],
+        dynamic_shapes=[{0: Dim.DYNAMIC, 1: Dim.DYNAMIC}] * 2,
+        external_data=False,
+        verbose=False,
+    )
+    AutoTokenizer.from_pretrained(model).save_pretrained(folder)
+    bert.config.save_pretrained(folder)
+
+
+def _by_passage(
+    tag: Callable[[list[str]], Iterable[Found]], texts: list[str], characters: int
+) -> Iterator[Found]:
+    """Cut the texts at spaces, and tag the passages in order of length."""
+    cut = re.compile(rf"(?s).{{1,{characters}}}(?=\s|$)|.{{1,{characters}}}")
+    places = [(number, match) for number, text in enumerate(texts) for match in cut.finditer(text)]
+    places.sort(key=lambda place: len(place[1][0]))
+    found: list[Found] = [[] for _ in texts]
+    for (number, match), spans in zip(places, tag([m[0] for _, m in places]), strict=True):
+        found[number] += [(a + match.start(), b + match.start(), label) for a, b, label in spans]
+    return map(sorted, found)
+
+
+def _joined(offsets: list[tuple[int, int]], tags: list[str]) -> Found:
+    found: Found = []
+    for (start, end), tag, before in zip(offsets, tags, ["O", *tags], strict=False):
+        if tag != "O" and start < end:
+            goes_on = found and tag[0] == "I" and tag[2:] == before[2:]
+            found.append((found.pop()[0] if goes_on else start, end, tag[2:]))
+    return found
+
+
+TAGGERS: dict[str, Callable[[str, list[str]], Iterator[Found]]] = {
+    "api": api,
+    "spacy": spacy_ner,
+    "pipeline": pipeline,
+    "pipeline-bf16": partial(pipeline, dtype="bfloat16"),
+    "bert-onnx": bert_onnx,
+}
+
+if __name__ == "__main__":
+    name, given, source, target = sys.argv[1:]
+    with Path(source).open(encoding="utf-8") as lines:
+        read = [json.loads(line)["text"] for line in lines]
+    with Path(target).open("w", encoding="utf-8") as output:
+        for text, spans in zip(read, TAGGERS[name](given, read), strict=True):
+            print(json.dumps({"text": text, "spans": spans}), file=output)
