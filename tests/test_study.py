@@ -112,6 +112,13 @@ def test_a_comparison_resumes_and_redoes_only_what_changed(tmp_path):
         list(run(2, {"mine": Split(NOTES[:4], [], NOTES[4:])}))
 
 
+def test_only_the_span_model_is_compared_with_no_examples(tmp_path):
+    [run] = compare(CORPORA, Plan(["rnn", "span"], ["0"], 1), tmp_path, silent)
+    assert (run.method, run.training_words, run.f1) == ("span", 0, 1)
+    with pytest.raises(MedshotError, match="only span"):
+        Plan(["rnn"], ["0"], 1)
+
+
 def test_a_source_is_trained_once_and_a_test_set_encoded_once(tiny_encoder, tmp_path, monkeypatch):
     encoded, forward = [], WordEncoder.forward
     monkeypatch.setattr(WordEncoder, "forward", lambda e, s: encoded.extend(s) or forward(e, s))

@@ -15,6 +15,7 @@ from medshot import api
 from medshot.core.document import Document
 from medshot.core.errors import MedshotError, collected_warnings, located
 from medshot.core.extras import has_extra
+from medshot.core.labels import labels_of
 from medshot.core.memory import remembering
 from medshot.core.model import Model
 from medshot.core.progress import Progress
@@ -22,7 +23,7 @@ from medshot.core.sampling import word_count
 from medshot.formats.records import to_record
 from medshot.learner import Settings
 from medshot.span.model import open_span_model
-from medshot.study.plan import Plan, examples_for, is_few_shot
+from medshot.study.plan import NAMES_ONLY, Plan, examples_for, is_few_shot
 from medshot.study.results import Results, Run
 from medshot.study.splits import Split, capped, fold
 
@@ -43,7 +44,7 @@ def compare(
             raise MedshotError(f"{folder}: holds runs on other documents of {name}; name another")
         with remembering():
             for budget, (seed, split) in product(plan.budgets, enumerate(splits)):
-                for method in plan.methods:
+                for method in ["span"] if budget == NAMES_ONLY else plan.methods:
                     key, recipe = (name, method, budget, seed), runner.recipes[method]
                     if key in results.runs and results.runs[key].recipe == recipe:
                         continue
@@ -104,17 +105,20 @@ class _Runner:
             sources = self._sources(method)
             examples = examples_for(budget, split.train, seed)
             started = time.perf_counter()
-            model = api.learn(
-                examples,
-                method=method,
-                # A dev set would hold far more annotations than a few-shot budget allows.
-                dev=None if is_few_shot(budget) else split.dev or None,
-                seed=seed,
-                settings=settings,
-                sources=sources,
-                device=plan.device,
-                progress=self._progress,
-            )
+            if budget == NAMES_ONLY:
+                model = api.load(labels=labels_of(split.train))
+            else:
+                model = api.learn(
+                    examples,
+                    method=method,
+                    # A dev set would hold far more annotations than a few-shot budget allows.
+                    dev=None if is_few_shot(budget) else split.dev or None,
+                    seed=seed,
+                    settings=settings,
+                    sources=sources,
+                    device=plan.device,
+                    progress=self._progress,
+                )
             seconds = time.perf_counter() - started
             scores = api.evaluate(split.test, model, progress=self._progress)
         return Run(

@@ -9,6 +9,8 @@ from medshot.core.document import Document
 from medshot.core.errors import MedshotError
 from medshot.evaluation.sampling import sample
 
+NAMES_ONLY = "0"
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -25,10 +27,12 @@ class Plan:
 
     def __post_init__(self) -> None:
         for budget in self.budgets:
-            if not re.fullmatch(r"all|[1-9]\d*|[1-9]\d?%", budget):
+            if not re.fullmatch(r"all|0|[1-9]\d*|[1-9]\d?%", budget):
                 raise MedshotError(
                     f"a budget is a number of shots, a percentage or all, not {budget}"
                 )
+        if NAMES_ONLY in self.budgets and "span" not in self.methods:
+            raise MedshotError("only span works from label names alone, with a budget of 0")
         for method in self.settings.keys() - set(self.methods):
             raise MedshotError(f"settings were given for {method}, which is not being compared")
 
@@ -42,6 +46,8 @@ def budget_order(budget: str) -> tuple[bool, int]:
 
 
 def examples_for(budget: str, train: list[Document], seed: int) -> list[Document]:
+    if budget == NAMES_ONLY:
+        return []
     if is_few_shot(budget):
         return sample(train, shots=int(budget), seed=seed)
     return train if budget == "all" else sample(train, fraction=int(budget[:-1]) / 100, seed=seed)
