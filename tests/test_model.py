@@ -149,6 +149,21 @@ def test_the_bundled_model_is_small():
     assert 1e6 < sum(path.stat().st_size for path in BUNDLED.rglob("*")) <= 60e6
 
 
+@given(st.lists(st.tuples(st.floats(-2, 2), st.integers(0, 30), st.integers(0, 5)), max_size=20))
+def test_decoding_takes_the_best_spans_that_are_apart(drawn):
+    candidates, taken = [Candidate(x, first, first + n, 0) for x, first, n in drawn], []
+    for new in sorted(candidates, reverse=True):
+        if all(new.last < old.first or old.last < new.first for old in taken):
+            taken.append(new)
+    assert decode(candidates, []) == sorted(taken, key=lambda span: span.first)
+
+
+def test_a_note_that_agrees_in_parts_loses_no_mention(bundled, monkeypatch):
+    monkeypatch.setattr("medshot.span.model._MOST_TO_AGREE", 10)
+    spans = bundled.tag("She takes aspirin for her angina. " * 100).spans
+    assert [span.text for span in spans] == ["aspirin", "angina"] * 100
+
+
 def test_decoding_nests_only_the_labels_that_may():
     outer, inner, crossing = Candidate(3, 0, 3, 0), Candidate(2, 1, 1, 1), Candidate(1, 3, 4, 1)
     assert decode([inner, crossing, outer], []) == [outer]

@@ -1,5 +1,6 @@
 """Cover a text of any length with windows that an encoder can take."""
 
+from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
@@ -24,7 +25,7 @@ def cut_windows(
     A window ends with a sentence if it can. Otherwise it overlaps the next, so that a span of
     up to a quarter of `limit` is always seen whole. No word may be over an eighth of `limit`.
     """
-    before = [0, *accumulate(sizes)]
+    before = array("q", accumulate(sizes, initial=0))
     start = first_owned = 0
     while first_owned < len(words):
         stop = bisect_right(before, before[start] + limit) - 1

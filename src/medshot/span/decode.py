@@ -1,7 +1,8 @@
 """Choose among overlapping spans."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Iterator
+from operator import attrgetter
 from typing import NamedTuple
 
 
@@ -18,6 +19,27 @@ def decode(candidates: Iterable[Candidate], nesting: Container[list[int]]) -> li
     Two spans fit if they are apart, or if one is within the other and `nesting` has their
     labels, the outer one first.
     """
+    return [
+        candidate
+        for rivals in _overlapping(candidates)
+        for candidate in (_best_of(rivals, nesting) if rivals[1:] else rivals)
+    ]
+
+
+def _overlapping(candidates: Iterable[Candidate]) -> Iterator[list[Candidate]]:
+    group: list[Candidate] = []
+    reach = -1
+    for candidate in sorted(candidates, key=attrgetter("first")):
+        if group and candidate.first > reach:
+            yield group
+            group = []
+        group.append(candidate)
+        reach = max(reach, candidate.last)
+    if group:
+        yield group
+
+
+def _best_of(candidates: list[Candidate], nesting: Container[list[int]]) -> list[Candidate]:
     chosen = []
     covering: dict[int, list[Candidate]] = defaultdict(list)
     for candidate in sorted(candidates, reverse=True):

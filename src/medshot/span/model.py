@@ -30,6 +30,7 @@ Item = TypeVar("Item")
 
 BUNDLED = Path(__file__).parent / "bundled"
 _VECTORS, _TERMS, _ENCODER = "labels.safetensors", "terms of label ", "encoder"
+_MOST_TO_AGREE = 50_000  # Candidates. To save memory, a book-length note agrees in parts.
 _TERM_BONUS = 2.0  # Added to the logit of a span that is in the user's terms for the label.
 _DESCRIPTION_SHARE = 1 / 3  # Beside a name that means something. Beside a code, it is all.
 # Trained vectors are too sure of text unlike theirs, so their logits are drawn together.
@@ -59,14 +60,18 @@ class SpanModel(ScoringModel):
         self, documents: Iterable[Document], jobs: int | None, progress: Progress
     ) -> Iterator[Document]:
         found: list[Candidate] = []
+        settled: list[Candidate] = []
         for job, candidates in in_parallel(self._search, self._jobs(documents), jobs):
             document, words, window = job
             found += candidates
             progress("words", len(window.owned))
-            if window.owned.stop == len(words.strings):
-                found = agreed(found, words.strings, self.manifest.lowest_logit)
-                yield self._tagged(document, words, found)
+            is_done = window.owned.stop == len(words.strings)
+            if is_done or len(found) > _MOST_TO_AGREE:
+                settled += agreed(found, words.strings, self.manifest.lowest_logit)
                 found = []
+            if is_done:
+                yield self._tagged(document, words, settled)
+                settled = []
 
     def _jobs(self, documents: Iterable[Document]) -> Iterator[_Job]:
         for document in documents:
