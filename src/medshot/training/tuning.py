@@ -14,6 +14,7 @@ from torch import Tensor, nn
 
 from medshot.core.document import Document
 from medshot.core.progress import Progress
+from medshot.span.manifest import Manifest
 from medshot.span.model import TEMPER, SpanModel, sloped
 from medshot.training.augment import mention_pools, with_swaps
 from medshot.training.batches import Batch, Kind, group_examples, make_batch
@@ -41,11 +42,13 @@ class _Dose(NamedTuple):
     head_rate: float
     sharpness: float  # What the logits are multiplied by while it trains.
     kept: float  # The share of each weight's change that stays.
+    threshold: float  # The best one is half the F1, which rises with the data.
 
 
 # A few examples are soon learned by heart, at the cost of all other mentions. Half of the change
 # has their conventions without that cost (Wortsman et al. 2022).
-_GENTLE, _FULL = _Dose(8e-5, 3e-4, 1, 0.5), _Dose(1.5e-4, 1e-3, 1 / TEMPER, 1)
+_GENTLE = _Dose(8e-5, 3e-4, sharpness=1, kept=0.5, threshold=Manifest.threshold)
+_FULL = _Dose(1.5e-4, 1e-3, sharpness=1 / TEMPER, kept=1, threshold=0.4)
 _KEPT_WITH_GUESSES = 0.8  # Unannotated notes hold the model in place too.
 
 
@@ -122,7 +125,7 @@ def tune_encoder(
         model,
         encoder=new_encoder(weights) if settings.encoder else tuned_encoder(weights, model.encoder),
         vectors=sloped(network.labels.detach().numpy(), 1 / dose.sharpness),
-        manifest=replace(model.manifest, depth="encoder"),
+        manifest=replace(model.manifest, depth="encoder", threshold=round(dose.threshold, 2)),
     )
 
 
