@@ -5,6 +5,7 @@ from itertools import islice
 from random import Random
 
 import numpy as np
+import onnx
 import pytest
 import torch
 from helpers import found, marked
@@ -81,6 +82,14 @@ def test_a_change_of_less_than_half_a_level_reaches_the_tuned_graph(bundled):
     assert (arrived * nudge).sum() / (nudge * nudge).sum() == pytest.approx(1, abs=0.05)
     ours, theirs = both_logits(weights, tuned)
     assert np.corrcoef(ours.ravel(), theirs.ravel())[0, 1] > 0.99
+
+
+def test_no_two_products_of_the_weights_overflow_16_bits(bundled):
+    """As they would on an x86 processor without 8-bit dot-product instructions."""
+    for encoder in bundled.encoder, tuned_encoder(Weights.from_model(bundled), bundled.encoder):
+        tensors = onnx.load(encoder.folder / "spans.onnx").graph.initializer
+        levels = [onnx.numpy_helper.to_array(t) for t in tensors if t.name.endswith(".levels")]
+        assert 2 * 255 * max(abs(matrix.astype(int)).max() for matrix in levels) < 2**15
 
 
 def test_the_recipe_builds_a_model_that_tags(inputs, tiny_encoder, tmp_path):
