@@ -8,8 +8,9 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from functools import cache, partial
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
@@ -25,17 +26,29 @@ def api(model: str, texts: list[str]) -> Iterator[Found]:
 
 
 def spacy_ner(model: str, texts: list[str]) -> Iterator[Found]:
+    """Forked workers send back spans alone. With `n_process`, whole documents would come back."""
+    _spacy_model(model)
+
+    def tag(passages: list[str]) -> Iterator[Found]:
+        batches = (passages[at : at + 32] for at in range(0, len(passages), 32))
+        with ProcessPoolExecutor(CORES, get_context("fork")) as pool:
+            for found in pool.map(partial(_spacy_batch, model), batches):
+                yield from found
+
+    return _by_passage(tag, texts, 300)
+
+
+@cache
+def _spacy_model(name: str) -> Any:
     import spacy
 
     unused = ["tok2vec", "tagger", "parser", "senter", "attribute_ruler", "lemmatizer"]
-    nlp = spacy.load(model, exclude=unused)
+    return spacy.load(name, exclude=unused)
 
-    def tag(passages: list[str]) -> Iterator[Found]:
-        processes = CORES if len(passages) > 100 else 1
-        for doc in nlp.pipe(passages, batch_size=32, n_process=processes):
-            yield [(entity.start_char, entity.end_char, entity.label_) for entity in doc.ents]
 
-    return _by_passage(tag, texts, 3000)
+def _spacy_batch(model: str, passages: list[str]) -> list[Found]:
+    docs = _spacy_model(model).pipe(passages)
+    return [[(e.start_char, e.end_char, e.label_) for e in doc.ents] for doc in docs]
 
 
 def pipeline(model: str, texts: list[str], dtype: str = "float32") -> Iterator[Found]:
