@@ -20,9 +20,9 @@ def inputs(text: str) -> dict[str, list[str]]:
         return (piece * (size // len(piece) + 1))[:size]
 
     short, unbroken = wrap(text, 100), re.sub(r"[\s.]+", "/", text)
-    sizes = (10**6, 10**7)
+    counts, sizes = (10_000, 20_000, 100_000), (10**6, 10**7)
     return {
-        **{f"{n:,} short notes": list(islice(cycle(short), n)) for n in (10**4, 10**5)},
+        **{f"{n:,} short notes": list(islice(cycle(short), n)) for n in counts},
         **{f"One note of {n:,} characters": [repeated(text, n)] for n in sizes},
         **{f"{n:,} with no stop or space": [repeated(unbroken, n)] for n in sizes},
     }
