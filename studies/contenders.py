@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 CORES = len(os.sched_getaffinity(0))
+_PASSAGE = re.compile(r"(?s).{1,300}(?=\s|$)|.{1,300}")
 Found = list[tuple[int, int, str]]
 
 
@@ -35,7 +36,7 @@ def spacy_ner(model: str, texts: list[str]) -> Iterator[Found]:
             for found in pool.map(partial(_spacy_batch, model), batches):
                 yield from found
 
-    return _by_passage(tag, texts, 300)
+    return _by_passage(tag, texts)
 
 
 @cache
@@ -62,7 +63,7 @@ def pipeline(model: str, texts: list[str], dtype: str = "float32") -> Iterator[F
         for entities in tagger(passages):
             yield [(e["start"], e["end"], e["entity_group"]) for e in entities]
 
-    return _by_passage(tag, texts, 300)
+    return _by_passage(tag, texts)
 
 
 def bert_onnx(folder: str, texts: list[str]) -> Iterator[Found]:
@@ -70,12 +71,17 @@ def bert_onnx(folder: str, texts: list[str]) -> Iterator[Found]:
     import numpy as np
     from tokenizers import Tokenizer
 
+    from medshot.core.tags import decode_tags
     from medshot.span.runtime import open_graph
 
     graph = open_graph(Path(folder, "bert.onnx"))
     tokenizer = Tokenizer.from_file(f"{folder}/tokenizer.json")
     tokenizer.enable_padding()
     tags = json.loads(Path(folder, "config.json").read_text("utf-8"))["id2label"]
+
+    def spans(offsets: list[tuple[int, int]], row: list[int]) -> Found:
+        named = [tags[str(n)] if a < b else "O" for n, (a, b) in zip(row, offsets, strict=True)]
+        return [(offsets[i][0], offsets[j - 1][1], label) for i, j, label in decode_tags(named)]
 
     def tag_batch(passages: list[str]) -> list[Found]:
         batch = tokenizer.encode_batch(passages)
@@ -84,7 +90,7 @@ def bert_onnx(folder: str, texts: list[str]) -> Iterator[Found]:
             "mask": np.array([passage.attention_mask for passage in batch]),
         }
         rows = zip(batch, graph.run(None, inputs)[0].argmax(2).tolist(), strict=True)
-        return [_joined(passage.offsets, [tags[str(n)] for n in row]) for passage, row in rows]
+        return [spans(passage.offsets, row) for passage, row in rows]
 
     def tag(passages: list[str]) -> Iterator[Found]:
         batches = (passages[at : at + 6] for at in range(0, len(passages), 6))
@@ -92,7 +98,7 @@ def bert_onnx(folder: str, texts: list[str]) -> Iterator[Found]:
             for found in pool.map(tag_batch, batches):
                 yield from found
 
-    return _by_passage(tag, texts, 300)
+    return _by_passage(tag, texts)
 
 
 def export_bert(model: str, folder: Path) -> None:
@@ -117,26 +123,16 @@ def export_bert(model: str, folder: Path) -> None:
     bert.config.save_pretrained(folder)
 
 
-def _by_passage(
-    tag: Callable[[list[str]], Iterable[Found]], texts: list[str], characters: int
-) -> Iterator[Found]:
+def _by_passage(tag: Callable[[list[str]], Iterable[Found]], texts: list[str]) -> Iterator[Found]:
     """Cut the texts at spaces, and tag the passages in order of length."""
-    cut = re.compile(rf"(?s).{{1,{characters}}}(?=\s|$)|.{{1,{characters}}}")
-    places = [(number, match) for number, text in enumerate(texts) for match in cut.finditer(text)]
+    places = [
+        (number, match) for number, text in enumerate(texts) for match in _PASSAGE.finditer(text)
+    ]
     places.sort(key=lambda place: len(place[1][0]))
     found: list[Found] = [[] for _ in texts]
     for (number, match), spans in zip(places, tag([m[0] for _, m in places]), strict=True):
         found[number] += [(a + match.start(), b + match.start(), label) for a, b, label in spans]
     return map(sorted, found)
-
-
-def _joined(offsets: list[tuple[int, int]], tags: list[str]) -> Found:
-    found: Found = []
-    for (start, end), tag, before in zip(offsets, tags, ["O", *tags], strict=False):
-        if tag != "O" and start < end:
-            goes_on = found and tag[0] == "I" and tag[2:] == before[2:]
-            found.append((found.pop()[0] if goes_on else start, end, tag[2:]))
-    return found
 
 
 TAGGERS: dict[str, Callable[[str, list[str]], Iterator[Found]]] = {

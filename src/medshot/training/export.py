@@ -67,9 +67,9 @@ def tuned_encoder(weights: Weights, original: Encoder) -> Encoder:
     """The same for weights that came from `original`. Refilling its graph saves an export."""
     keeper = TemporaryDirectory(prefix="medshot-")
     parts = Path(keeper.name)
-    for name in encoder.FILES:
+    for name in set(encoder.FILES) - {encoder.SPANS_GRAPH}:
         shutil.copyfile(original.folder / name, parts / name)
-    graph = onnx.load(parts / encoder.SPANS_GRAPH)
+    graph = onnx.load(original.folder / encoder.SPANS_GRAPH)
     stored = {tensor.name: tensor for tensor in graph.graph.initializer}
     network = _Scorer(quantised_for_export(weights.spans, dither=True))
     for name, tensor in network.state_dict().items():

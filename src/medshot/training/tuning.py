@@ -114,13 +114,14 @@ def tune_encoder(
     dose = _dose(epochs * in_epoch, settings, bool(guessed))
     fitted = torch.from_numpy(sloped(model.vectors, dose.sharpness))
     network = _Tuned(weights, blank_labels(len(fitted)) if settings.encoder else fitted)
-    before = [parameter.detach().clone() for parameter in network.parameters()]
+    before = {n: p.detach().clone() for n, p in network.named_parameters() if dose.kept < 1}
     optimiser = _optimiser(network.to(find_device(device)), dose)
     clip = partial(nn.utils.clip_grad_norm_, max_norm=1.0, foreach=True)
     for _ in train(network, optimiser, batches_of, Schedule(epochs, 0.1, True, clip), seed=seed):
         progress(f"of about {epochs * in_epoch:,} training steps", 1)
-    for parameter, start in zip(network.cpu().parameters(), before, strict=True):
-        parameter.data.lerp_(start, 1 - dose.kept)
+    network.cpu()
+    for name, start in before.items():
+        network.get_parameter(name).data.lerp_(start, 1 - dose.kept)
     return replace(
         model,
         encoder=new_encoder(weights) if settings.encoder else tuned_encoder(weights, model.encoder),
