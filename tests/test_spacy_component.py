@@ -1,6 +1,7 @@
 import pytest
 import spacy
 from helpers import found
+from spacy.ty import ListenedToComponent, TrainableComponent
 
 TEXT = "Mayo gave digoxin for heart failure."
 
@@ -33,3 +34,10 @@ def test_a_saved_pipeline_holds_its_model(learned, tmp_path):
     (tmp_path / "model").rename(tmp_path / "gone")
     docs = spacy.load(tmp_path / "pipeline").pipe([TEXT] * 3, n_process=2, batch_size=1)
     assert [entities(doc.ents) for doc in docs] == [[("digoxin", "Med")]] * 3
+
+
+def test_nothing_that_spacy_probes_for_loads_the_model(tmp_path):
+    component = spacy.blank("en").add_pipe("medshot", config={"model": str(tmp_path / "gone")})
+    probed = ListenedToComponent.__annotations__ | TrainableComponent.__annotations__
+    assert "model" in probed
+    assert not any(hasattr(component, name) for name in probed)

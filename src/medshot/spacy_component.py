@@ -36,12 +36,15 @@ class Component:
         self._choice, self._spans_key = choice, spans_key
 
     @cached_property
-    def model(self) -> Model:
-        """Loaded late, so that a saved pipeline does not need the folder that it was made from."""
+    def _model(self) -> Model:
+        """Loaded late, so that a saved pipeline does not need the folder that it was made from.
+
+        spaCy probes for an attribute named `model` before it restores a component.
+        """
         return medshot.load(**self._choice)
 
     def __call__(self, doc: Doc) -> Doc:
-        return self._annotated(doc, self.model.tag(doc.text))
+        return self._annotated(doc, self._model.tag(doc.text))
 
     def pipe(self, docs: Iterable[Doc], batch_size: int = 0) -> Iterator[Doc]:
         waiting: deque[Doc] = deque()
@@ -51,7 +54,7 @@ class Component:
                 waiting.append(doc)
                 yield doc.text
 
-        for tagged in self.model.tag_many(texts()):
+        for tagged in self._model.tag_many(texts()):
             yield self._annotated(waiting.popleft(), tagged)
 
     def _annotated(self, doc: Doc, tagged: Document) -> Doc:
@@ -73,13 +76,13 @@ class Component:
         return doc
 
     def to_disk(self, path: str | Path, exclude: Iterable[str] = ()) -> None:
-        self.model.save(path)
+        self._model.save(path)
 
     def from_disk(self, path: str | Path, exclude: Iterable[str] = ()) -> Self:
         self._choice = {"path": Path(path).resolve()}
-        vars(self).pop("model", None)
+        vars(self).pop("_model", None)
         return self
 
     def __getstate__(self) -> dict[str, Any]:
         """For `n_process`: each process loads the model for itself."""
-        return {key: value for key, value in vars(self).items() if key != "model"}
+        return {key: value for key, value in vars(self).items() if key != "_model"}
