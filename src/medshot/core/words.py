@@ -39,7 +39,9 @@ def split_words(text: str) -> Words:
     gaps = list(map(_gap, parts[:-1:2]))
     if gaps:
         gaps[0] = Gap.PARAGRAPH
-    return Words(parts[1::2], gaps, edges[:-1:2], edges[1::2])
+    strings, known = parts[1::2], dict[str, str]()
+    strings = list(map(known.setdefault, strings, strings))  # Repeats share their memory.
+    return Words(strings, gaps, edges[:-1:2], edges[1::2])
 
 
 @lru_cache(maxsize=256)

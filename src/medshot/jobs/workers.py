@@ -20,6 +20,7 @@ from medshot.span.scoring import ScoringModel
 
 _BEFORE_PROCESSES = 1_000_000  # Characters. Less is done before workers would repay their start.
 _CHUNK, _LONG_NOTE = 30_000, 300_000
+_SHORT_NOTE = 200  # A shorter one counts as this many characters, for its fixed costs.
 
 _model: Model  # A worker's.
 
@@ -34,7 +35,7 @@ def tag_on_cores(
     """As `model.tag_many`. `load` gives the same model in a spawned process."""
     notes, workers = iter(notes), cores(jobs)
     first = next(_chunks(notes, _BEFORE_PROCESSES), [])
-    is_small = sum(len(note.text) for note in first) < _BEFORE_PROCESSES
+    is_small = sum(map(_size, first)) < _BEFORE_PROCESSES
     if is_small or workers == 1 or not isinstance(model, ScoringModel):  # PyTorch has threads.
         yield from model.tag_many(chain(first, notes), jobs=jobs, progress=progress)
         return
@@ -70,11 +71,15 @@ def _chunks(notes: Iterable[Document], characters: int) -> Iterator[list[Documen
     chunk, size = [], 0
     for note in notes:
         chunk.append(note)
-        if (size := size + len(note.text)) >= characters or len(chunk) >= characters // 10:
+        if (size := size + _size(note)) >= characters:
             yield chunk
             chunk, size = [], 0
     if chunk:
         yield chunk
+
+
+def _size(note: Document) -> int:
+    return max(len(note.text), _SHORT_NOTE)
 
 
 def _start(load: Callable[[], Model]) -> None:
