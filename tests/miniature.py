@@ -54,6 +54,10 @@ _FILES = {
         "a.xml": '<Label><Section id="S1">Causes rash.</Section>'
         '<Mention section="S1" type="AdverseReaction" start="7" len="4"/></Label>'
     },
+    "text/aci-bench.tar.gz": {"a.csv": "dialogue,note\nHello.,Start aspirin daily.\n"},
+    "text/medquad.tar.gz": {
+        "a.xml": f"<D><Answer>Gout hurts.</Answer><Answer>{LEAKED}</Answer></D>"
+    },
     "vocabularies/mesh.tar.gz": {
         "mesh_id_label_mappings.tsv": "D1\tCough\t\nD2\tListeria\t\nD3\tSuture\t\nD4\tBiopsy\t",
         "tree-numbers.tsv": "id\tname\tnumber\nD1\t\tC23.888\nD2\t\tB03\nD3\t\tE04\nD4\t\tE01.370\n"

@@ -124,6 +124,11 @@ def test_spans_do_not_depend_on_processes_or_neighbours(bundled, unbroken, monke
     assert list(bundled.tag_many(notes[::-1], jobs=1)) == unbroken[39::-1]
 
 
+def test_many_short_notes_go_to_workers_as_a_few_long_ones_do():
+    first = next(workers._chunks([Document("BP ok")] * 10_000, workers._BEFORE_PROCESSES))
+    assert len(first) == 5_000
+
+
 def test_progress_gives_the_rate_and_the_time_left(tmp_path, notes, monkeypatch, capsys):
     clock, shares = iter([0, 0, 10]), iter([0.1, 0.3])
     monkeypatch.setattr(time, "monotonic", lambda: next(clock))

@@ -92,8 +92,8 @@ def test_the_same_seed_gives_the_same_model(learned):
 
 def test_dev_notes_set_the_threshold(learned):
     text = "Gave digoxin, fluids and oxygen for heart failure, poor mobility, low mood and a fall."
-    guesses = sorted(learned.tag(text).spans, key=lambda span: span.score)
-    dev = [Document(text, [Span(s.start, s.end, s.label) for s in guesses if s.score > 0.8])]
+    guesses = learned.with_threshold(0.1).tag(text).spans
+    dev = [Document(text, [Span(s.start, s.end, s.label) for s in guesses])]
     assert medshot.evaluate(dev, learned).micro.f1 < 1
     tuned = medshot.learn(EXAMPLES, dev=dev)
     assert tuned.dev_f1 == medshot.evaluate(dev, tuned).micro.f1 == 1

@@ -33,7 +33,9 @@ def test_a_saved_pipeline_holds_its_model(learned, tmp_path):
     nlp.to_disk(tmp_path / "pipeline")
     (tmp_path / "model").rename(tmp_path / "gone")
     docs = spacy.load(tmp_path / "pipeline").pipe([TEXT] * 3, n_process=2, batch_size=1)
-    assert [entities(doc.ents) for doc in docs] == [[("digoxin", "Med")]] * 3
+    expected = found(learned.only(["Med"]).tag(TEXT))
+    assert ("digoxin", "Med") in expected
+    assert [entities(doc.ents) for doc in docs] == [expected] * 3
 
 
 def test_nothing_that_spacy_probes_for_loads_the_model(tmp_path):

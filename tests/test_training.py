@@ -14,7 +14,8 @@ from torch import nn
 
 import medshot
 from medshot import Document, MedshotError, Span
-from medshot.core.words import split_words
+from medshot.core.words import Gap, split_words
+from medshot.span.features import Featuriser
 from medshot.span.model import TEMPER, sloped
 from medshot.span.terms import TermList
 from medshot.training import augment
@@ -22,8 +23,11 @@ from medshot.training.batches import Kind, group_examples, make_batch
 from medshot.training.export import export, tuned_encoder
 from medshot.training.loop import Checkpoint, Schedule, train
 from medshot.training.network import span_logits
+from medshot.training.pretrained import fetch_encoder
 from medshot.training.recipe.leakage import EvaluationText
+from medshot.training.recipe.merging import with_merges
 from medshot.training.recipe.mixture import Mixture
+from medshot.training.recipe.narrowing import feed_forward_layers, narrow
 from medshot.training.weights import Weights
 
 NOTE = "Start aspirin 81 mg daily; the patient denies chest pain."
@@ -93,7 +97,8 @@ def test_no_two_products_of_the_weights_overflow_16_bits(bundled):
 
 
 def test_the_recipe_builds_a_model_that_tags(inputs, tiny_encoder, tmp_path):
-    options = ["--encoder", tiny_encoder, "--evaluation", "held-out.txt", "--epochs", "1"]
+    options = ["--encoder", tiny_encoder, "--partner", tiny_encoder]
+    options += ["--evaluation", "held-out.txt", "--epochs", "1"]
     done = subprocess.run(
         [
             sys.executable,
@@ -114,6 +119,7 @@ def test_the_recipe_builds_a_model_that_tags(inputs, tiny_encoder, tmp_path):
     model = medshot.load(tmp_path / "m")
     assert model.labels == medshot.load().labels
     assert len(model.tag(NOTE).spans) < 5  # It has at least learned that most spans are nothing.
+    assert len(model.encoder.featuriser.features(["dose"], [Gap.SPACE]).pieces) == 3
     assert b"site-packages" not in (tmp_path / "m/encoder/spans.onnx").read_bytes()
 
 
@@ -126,6 +132,34 @@ def test_an_epoch_is_seeded_and_holds_no_evaluation_text(inputs):
     assert texts([]) == first
     longest = max(first, key=len)
     assert longest not in texts([longest])
+
+
+def test_unlabelled_text_is_checked_for_evaluation_text_too(inputs):
+    mixture = Mixture.read(inputs / "corpora", [LEAKED])
+    texts = [d.text for corpus, d in mixture.epoch(Random(0), unlabelled=True) if corpus == "text"]
+    assert texts == ["Start aspirin daily.", "Gout hurts."]
+
+
+def test_a_merged_window_is_what_the_student_reads_from_the_text(bundled):
+    merging, words = bundled.encoder.featuriser, split_words("Metoprolol 25mg for hypertension.")
+    plain = Featuriser(merging.tokenizer, merging.terms).features(words.strings, words.gaps)
+    direct = merging.features(words.strings, words.gaps)
+    assert len(direct.pieces) < len(plain.pieces)
+    np.testing.assert_equal(tuple(with_merges(plain, merging)), tuple(direct))
+
+
+def test_narrowing_loses_nothing_when_neurons_repeat_each_other(tiny_encoder, monkeypatch):
+    monkeypatch.setattr("medshot.training.recipe.narrowing._AT_A_TIME", 1)
+    encoder, _ = fetch_encoder(tiny_encoder)
+    [(up, down)] = feed_forward_layers(encoder)
+    torch.manual_seed(0)
+    nn.init.normal_(down.weight, std=0.3)
+    up.weight.data[32:], up.bias.data[32:] = up.weight.data[:32], up.bias.data[:32]
+    sample, fresh = torch.randn(2, 20, 50, 32)
+    before = encoder(inputs_embeds=fresh)[0]
+    narrow(encoder, 32, lambda: encoder(inputs_embeds=sample))
+    assert len(up.weight) == 32
+    torch.testing.assert_close(encoder(inputs_embeds=fresh)[0], before, atol=0.03, rtol=0)
 
 
 def test_evaluation_text_is_recognised_however_it_is_tokenised():

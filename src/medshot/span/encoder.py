@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -40,7 +41,9 @@ class Encoder:
         tables = load_file(folder / TABLES)
         self._levels, self._scales = tables["piece_levels"], tables["piece_scales"]
         terms = TermList(tables["term_hashes"], tables["term_classes"])
-        self.featuriser = Featuriser(Tokenizer.from_file(str(folder / TOKENIZER)), terms)
+        pieces = iter(tables["merged_pieces"].tolist())
+        merges = (list(islice(pieces, length)) for length in tables["merge_lengths"].tolist())
+        self.featuriser = Featuriser(Tokenizer.from_file(str(folder / TOKENIZER)), terms, merges)
         self._spans = open_graph(folder / SPANS_GRAPH)
         self.label_width: int = self._spans.get_inputs()[-1].shape[1]
 
@@ -69,7 +72,7 @@ class Encoder:
         embedded = (self.embeddings(self.featuriser.name_pieces(name))[None] for name in names)
         return np.concatenate([self._names.run(None, {"embeddings": e})[0] for e in embedded])
 
-    def embeddings(self, pieces: Indices | list[int]) -> Floats:
+    def embeddings(self, pieces: Indices | list[int] | slice) -> Floats:
         rows: Floats = self._levels[pieces] * self._scales[pieces, None]
         return rows
 

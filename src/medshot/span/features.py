@@ -1,6 +1,6 @@
 """Turn words into the encoder's input, in the same way for training and for tagging."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
@@ -37,10 +37,19 @@ class _Word(NamedTuple):
 
 
 class Featuriser:
-    def __init__(self, tokenizer: Tokenizer, terms: TermList) -> None:
+    """Each of `merges` is the pieces of a frequent word, which is read as one piece instead.
+
+    Those are numbered after the tokenizer's own.
+    """
+
+    def __init__(
+        self, tokenizer: Tokenizer, terms: TermList, merges: Iterable[Sequence[int]] = ()
+    ) -> None:
         self.tokenizer, self.terms = tokenizer, terms
+        numbered = enumerate(merges, tokenizer.get_vocab_size())
+        self.merges = {tuple(pieces): number for number, pieces in numbered}
         self._opener, self._closer = tokenizer.encode("").ids
-        self._word = lru_cache(maxsize=100_000)(self.describe)
+        self._word = lru_cache(maxsize=100_000)(self._as_read)
 
     def windows(
         self, words: Sequence[str], gaps: Sequence[Gap], limit: int = WINDOW_PIECES
@@ -66,7 +75,7 @@ class Featuriser:
     def reads_as_words(self, label: str) -> bool:
         """Unlike a code or an abbreviation."""
         words = as_words(label).split()
-        return all(w.isalpha() and (len(w) > 4 or len(self._word(w).pieces) == 1) for w in words)
+        return all(w.isalpha() and (len(w) > 4 or len(self.describe(w).pieces) == 1) for w in words)
 
     def name_pieces(self, label: str) -> list[int]:
         pieces = self.tokenizer.encode(as_words(label), add_special_tokens=False).ids
@@ -76,6 +85,13 @@ class Featuriser:
         pieces = self.tokenizer.encode(word[:200], add_special_tokens=False).ids or [self._closer]
         del pieces[_WORD_PIECES // 2 : -_WORD_PIECES // 2]
         return _Word(pieces, _shape(word), word_key(word))
+
+    def merged(self, pieces: list[int]) -> list[int]:
+        return [number] if (number := self.merges.get(tuple(pieces))) else pieces
+
+    def _as_read(self, word: str) -> _Word:
+        pieces, shape, key = self.describe(word)
+        return _Word(self.merged(pieces), shape, key)
 
 
 def _shape(word: str) -> int:

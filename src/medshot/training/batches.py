@@ -134,22 +134,22 @@ def make_batch(
         *(_targets(example, scored, width, random) for example in examples), strict=True
     )
     shifts = np.arange(len(examples)).repeat(list(map(len, firsts))) * n_words
-    pieces, word_of_piece, traits = (
-        pad_sequence(list(map(torch.from_numpy, arrays)), batch_first=True, padding_value=padding)
-        for arrays, padding in zip(
-            zip(*(example.features for example in examples), strict=True), (0, -1, 0), strict=True
-        )
-    )
     return Batch(
-        pieces,
-        word_of_piece,
-        traits,
+        *padded(example.features for example in examples),
         torch.from_numpy(np.concatenate(firsts) + shifts),
         torch.from_numpy(np.concatenate(lasts) + shifts),
         chosen,
         torch.from_numpy(np.concatenate(targets)).float(),
         torch.from_numpy(np.concatenate(weights)).float(),
     )
+
+
+def padded(windows: Iterable[Features]) -> tuple[Tensor, Tensor, Tensor]:
+    pieces, word_of_piece, traits = (
+        pad_sequence(list(map(torch.from_numpy, arrays)), batch_first=True, padding_value=padding)
+        for arrays, padding in zip(zip(*windows, strict=True), (0, -1, 0), strict=True)
+    )
+    return pieces, word_of_piece, traits
 
 
 def _choose_kinds(

@@ -3,8 +3,11 @@
 import logging
 import shutil
 import warnings
+from copy import deepcopy
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 import onnx
@@ -13,6 +16,7 @@ from onnx_ir.passes.common import ClearMetadataAndDocStringPass
 from safetensors.numpy import save_file
 from torch import Tensor, nn
 from torch.export import Dim
+from transformers import AttentionInterface
 
 from medshot.span import encoder
 from medshot.span.encoder import Encoder
@@ -46,7 +50,7 @@ class _Scorer(nn.Module):
 
 def export(weights: Weights, folder: Path, *, eight_bit: bool = True) -> None:
     """Write a pre-trained model, which finds labels by name too."""
-    prepare = quantised_for_export if eight_bit else lambda network: network
+    prepare = quantised_for_export if eight_bit else deepcopy
     with TemporaryDirectory() as name:
         parts = Path(name)
         _export_spans(weights, prepare(weights.spans), parts)
@@ -78,7 +82,19 @@ def tuned_encoder(weights: Weights, original: Encoder) -> Encoder:
     return Encoder(parts, keeper)
 
 
-def _export_spans(weights: Weights, network: nn.Module, parts: Path) -> None:
+def _fused_attention(
+    _layer: nn.Module, query: Tensor, key: Tensor, value: Tensor, *_: Any, **__: Any
+) -> tuple[Tensor, None]:
+    """One operator, with no mask: a graph reads a single window, which has no padding."""
+    heads = query.shape[1]
+    by_piece = (part.transpose(1, 2).flatten(2) for part in (query, key, value))
+    return torch.onnx.ops.attention(*by_piece, q_num_heads=heads, kv_num_heads=heads)[0], None
+
+
+def _export_spans(weights: Weights, network: Any, parts: Path) -> None:
+    if network.encoder.config.model_type == "bert":  # Others may put more than padding in a mask.
+        AttentionInterface.register("fused", _fused_attention)
+        network.encoder.set_attn_implementation("fused")
     export_graph(
         _Scorer(network),
         parts / encoder.SPANS_GRAPH,
@@ -90,9 +106,12 @@ def _export_spans(weights: Weights, network: nn.Module, parts: Path) -> None:
         labels=(torch.zeros(2, SPAN_WIDTH + 1), 0),
     )
     levels, scales = quantise(weights.table)
-    tables = {
+    merges = weights.featuriser.merges
+    tables: dict[str, Any] = {
         "piece_levels": levels.numpy(),
         "piece_scales": scales.numpy(),
+        "merged_pieces": np.fromiter(chain.from_iterable(merges), np.int32),
+        "merge_lengths": np.fromiter(map(len, merges), np.uint8),
         "term_hashes": weights.featuriser.terms.hashes,
         "term_classes": weights.featuriser.terms.classes,
     }
@@ -109,7 +128,7 @@ def export_graph(network: nn.Module, path: Path, **inputs: tuple[Tensor, int]) -
             network.eval(),
             tuple(sample for sample, _ in inputs.values()),
             dynamic_shapes=[{axis: Dim.DYNAMIC} for _, axis in inputs.values()],
-            opset_version=20,
+            opset_version=23,
             verbose=False,
         )
     assert program is not None

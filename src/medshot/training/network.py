@@ -31,12 +31,7 @@ class SpanNetwork(nn.Module):
         last: Tensor,
         attention_mask: Tensor | None = None,
     ) -> Tensor:
-        word_numbers = torch.arange(traits.shape[1], device=traits.device)
-        member = (word_of_piece[:, None, :] == word_numbers[None, :, None]).float()
-        inputs = embeddings + member.transpose(1, 2) @ (traits.float() @ self.traits)
-        pieces = self.encoder(inputs_embeds=inputs, attention_mask=attention_mask)[0]
-        words = (member / member.sum(2, keepdim=True).clamp(min=1)) @ pieces
-
+        words = self.words(embeddings, word_of_piece, traits, attention_mask)
         opens, closes, inside, before, after = self.roles(words).flatten(0, 1).float().chunk(5, 1)
         opens = opens + torch.cat([before[:1], before[:-1]])
         closes = closes + torch.cat([after[1:], after[-1:]])
@@ -50,6 +45,16 @@ class SpanNetwork(nn.Module):
             + self.widths.index_select(0, extra.clamp(max=USUAL_WIDTH - 1))
         )
         return functional.gelu(spans)
+
+    def words(
+        self, embeddings: Tensor, word_of_piece: Tensor, traits: Tensor, mask: Tensor | None
+    ) -> Tensor:
+        """The mean of each word's pieces after the encoder; zero for padding."""
+        word_numbers = torch.arange(traits.shape[1], device=traits.device)
+        member = (word_of_piece[:, None, :] == word_numbers[None, :, None]).float()
+        inputs = embeddings + member.transpose(1, 2) @ (traits.float() @ self.traits)
+        pieces: Tensor = self.encoder(inputs_embeds=inputs, attention_mask=mask)[0]
+        return (member / member.sum(2, keepdim=True).clamp(min=1)) @ pieces
 
 
 def span_logits(spans: Tensor, labels: Tensor) -> Tensor:

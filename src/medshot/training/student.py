@@ -83,9 +83,7 @@ def train_student(
     torch.manual_seed(seed)
     encoder = open_span_model().encoder
     coder, pools = WordCoder(encoder.featuriser), mention_pools(notes)
-    table = torch.from_numpy(
-        encoder.embeddings(list(range(coder.featuriser.tokenizer.get_vocab_size())))
-    )
+    table = torch.from_numpy(encoder.embeddings(slice(coder.featuriser.tokenizer.get_vocab_size())))
     network = StudentNetwork(_narrowed(table), len(labels))
 
     def batches_of(epoch: int) -> list[Callable[[], list[Tensor]]]:

@@ -45,7 +45,7 @@ class Weights:
         spans, names = _networks(blank_encoder(folder, **_NO_DROPOUT))
         _restore(spans, folder / SPANS_GRAPH)
         _restore(names, folder / NAMES_GRAPH)
-        table = model.encoder.embeddings(list(range(spans.encoder.config.vocab_size)))
+        table = model.encoder.embeddings(slice(None))
         vectors = zip(
             model.manifest.labels, torch.tensor(sloped(model.vectors, 1 / TEMPER)), strict=True
         )
@@ -66,4 +66,5 @@ def _restore(network: nn.Module, graph: Path) -> None:
             for tensor in onnx.load(graph).graph.initializer
         }
     )
-    network.load_state_dict({name: state[name] for name in network.state_dict()})
+    for name, tensor in network.state_dict(keep_vars=True).items():
+        tensor.data = state[name].contiguous()  # A narrowed layer takes its size from the graph.

@@ -13,6 +13,7 @@ from medshot.formats.reading import read
 from medshot.training.recipe.archives import unpacked
 
 MACCROBAT_TRAINING_REPORTS = 150  # By file name. The other 50 test the bundled model.
+_ANSWER_WORDS = 500  # A few answers are so long that their subjects would crowd out the others.
 
 
 def read_corpora(folder: Path) -> dict[str, list[Document]]:
@@ -30,6 +31,18 @@ def read_corpora(folder: Path) -> dict[str, list[Document]]:
         "craft": _conll(folder.glob("craft/*.tsv.gz")),
         "bionlp11id": _conll(folder.glob("bionlp11id/*.tsv.gz")),
     }
+
+
+def read_texts(folder: Path) -> list[Document]:
+    """Notes of visits and answers for patients, which have no labels."""
+    with unpacked(folder / "aci-bench.tar.gz") as notes:
+        tables = sorted(path for path in notes.rglob("*.csv") if "metadata" not in path.name)
+        visits = [d.text for path in tables for d in read(path, text_column="note")]
+    with unpacked(folder / "medquad.tar.gz") as pages:
+        trees = map(ElementTree.parse, sorted(pages.rglob("*.xml")))
+        answers = [answer.text or "" for tree in trees for answer in tree.iter("Answer")]
+    answers = [" ".join(answer.split()[:_ANSWER_WORDS]) for answer in answers]
+    return list(map(Document, dict.fromkeys(filter(None, visits + answers))))
 
 
 def _read(paths: Iterable[Path], format: str) -> list[Document]:

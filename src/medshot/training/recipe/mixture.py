@@ -1,16 +1,21 @@
 """What the model reads in each epoch."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from random import Random
 
+import numpy as np
+
 from medshot.core.document import Document
 from medshot.core.errors import MedshotError
+from medshot.span.features import Featuriser
 from medshot.training import augment
-from medshot.training.batches import Kind
-from medshot.training.recipe.corpora import MACCROBAT_TRAINING_REPORTS, read_corpora
+from medshot.training.batches import Batch, Kind, group_examples, make_batch
+from medshot.training.recipe.corpora import MACCROBAT_TRAINING_REPORTS, read_corpora, read_texts
 from medshot.training.recipe.generate import LEXICON, Generator
 from medshot.training.recipe.kinds import listed_kinds, semantic_kinds, with_topics
 from medshot.training.recipe.leakage import EvaluationText
@@ -37,6 +42,7 @@ TOKENISED = {"medmentions", "craft", "bionlp11id"}
 @dataclass(frozen=True)
 class Mixture:
     corpora: dict[str, list[Document]]
+    texts: list[Document]  # Unlabelled.
     kinds: list[Kind]
     terms: dict[str, list[str]]
     evaluation: EvaluationText
@@ -69,17 +75,25 @@ class Mixture:
             *semantic_kinds(folder / "pretrain/medmentions/SemGroups_2018.txt"),
             *topics,
         ]
-        return cls(corpora, kinds, terms, evaluation, left_out)
+        return cls(corpora, read_texts(folder / "text"), kinds, terms, evaluation, left_out)
 
     def fingerprint(self) -> int:
         """Changes when the corpora or the evaluation texts that they lose do."""
-        texts = (document.text for documents in self.corpora.values() for document in documents)
+        texts = (document.text for document in chain(*self.corpora.values(), self.texts))
         return zlib.crc32("\0".join(texts).encode())
 
-    def epoch(self, random: Random) -> Iterator[tuple[str, Document]]:
+    def epoch(self, random: Random, unlabelled: bool = False) -> Iterator[tuple[str, Document]]:
         """Fresh documents with the names of their corpora, each checked as it will be read."""
-        drawn = self._draw(random)
+        drawn = chain(self._draw(random), (("text", text) for text in self.texts if unlabelled))
         return (item for item in drawn if not self.evaluation.occurs_in(item[1].text))
+
+    def batches(self, featuriser: Featuriser, seed: int, epoch: int) -> list[Callable[[], Batch]]:
+        random = Random(f"{seed} {epoch}")
+        groups = group_examples(self.epoch(random), featuriser, random, TOKENISED)
+        return [
+            partial(make_batch, *group, self.kinds, np.random.default_rng([seed, epoch, index]))
+            for index, group in enumerate(groups)
+        ]
 
     def _draw(self, random: Random) -> Iterator[tuple[str, Document]]:
         short = {kind: list(filter(_is_short, terms)) for kind, terms in self.terms.items()}
